@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS include/amgscale.h version_line REGEX "define AMGSCALE_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(amgscale VERSION ${version} LANGUAGES C)
+
+set(AMGSCALE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set_property(CACHE AMGSCALE_CUDA PROPERTY STRINGS AUTO ON OFF)
+option(AMGSCALE_CRAY_GTL "Link Cray MPICH's GPU transport library" OFF)
+option(AMGSCALE_TESTS "Build the test programs" OFF)
+option(AMGSCALE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# An installed program finds the libraries that it was built with, such as those of a module.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(GNUInstallDirs)
+find_package(MPI 3 REQUIRED COMPONENTS C)
+find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+
+# Everything below the program, which the tests link too.
+file(GLOB library_sources CONFIGURE_DEPENDS
+  src/base/*.c src/ledger/*.c src/backend/*.c src/backend/cpu/*.c src/backend/emulated/*.c src/comm/*.c
+  src/matrix/*.c src/problem/*.c src/amg/*.c src/solver/*.c src/record/*.c)
+add_library(amgscale_library STATIC ${library_sources})
+set_target_properties(amgscale_library PROPERTIES OUTPUT_NAME amgscale POSITION_INDEPENDENT_CODE ON)
+target_include_directories(amgscale_library PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(amgscale_library PUBLIC $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+target_link_libraries(amgscale_library PUBLIC MPI::MPI_C HDF5::HDF5 m ${CMAKE_DL_LIBS})
+if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
+  # Fields left out of an initialiser are meant to be zero.
+  set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${AMGSCALE_WERROR}>:-Werror>)
+  target_compile_options(amgscale_library PUBLIC "$<$<COMPILE_LANGUAGE:C>:${warnings}>")
+endif()
+
+include(cmake/Cuda.cmake)
+include(cmake/BuildInfo.cmake)
+
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(amgscale ${program_sources})
+target_link_libraries(amgscale PRIVATE amgscale_library)
+
+if(AMGSCALE_CRAY_GTL)
+  set(gtl_hints $ENV{PE_MPICH_GTL_DIR_nvidia80} $ENV{PE_MPICH_GTL_DIR_nvidia90})
+  list(TRANSFORM gtl_hints REPLACE "^-L" "")
+  find_library(AMGSCALE_GTL_LIBRARY mpi_gtl_cuda HINTS ${gtl_hints} $ENV{CRAY_MPICH_ROOTDIR}/gtl/lib REQUIRED)
+  # MPICH finds it at run time, so the linker sees no use of it.
+  target_link_libraries(amgscale PRIVATE -Wl,--push-state,--no-as-needed ${AMGSCALE_GTL_LIBRARY} -Wl,--pop-state)
+endif()
+
+install(TARGETS amgscale)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(AMGSCALE_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,61 @@
+/* Smoothed aggregation. docs/algorithm.md gives the method. */
+#ifndef AMG_AMG_AMG_H
+#define AMG_AMG_AMG_H
+
+#include "matrix/operator.h"
+
+/* What set-up shows of a finished level: its matrices in fp64, before scaling. */
+typedef struct {
+    int index;
+    const matrix *a, *p; /* no `p` on the last level */
+} level_view;
+
+typedef struct {
+    amg_precision precision;
+    storage_format format;
+    int coarse_rows, rank_rows, lanczos_steps;
+    /* Optional, and called on every rank. */
+    void (*level_done)(void *context, const level_view *level);
+    void *context;
+} amg_settings;
+
+/* The cycle works on each level's matrix scaled to a unit diagonal. */
+typedef struct {
+    partition owners;
+    matrix a, p; /* level 0 borrows its `owners` and `a` */
+    csr r;
+    amg_global nonzeros;
+
+    layout a_layout, p_layout, r_layout;
+    linear_operator a_op, p_op, r_op;
+    double lambda, gershgorin; /* an estimate of the largest eigenvalue, and a bound */
+    double *inverse;           /* of a last level that is solved directly */
+    bool direct;
+
+    void *b, *x[2], *residual;
+} amg_level;
+
+typedef struct {
+    amg_settings settings;
+    int count;
+    amg_level level[AMG_MAX_LEVELS];
+    bool cautious; /* smooth by Gershgorin's bounds */
+} amg_hierarchy;
+
+/* Collective, and ends in agreement. Borrows the system and the layout of its matrix, and takes over
+ * the scaling. `h` starts zeroed and must not move. */
+void amg_setup(comm *c, amg_hierarchy *h, const amg_settings *settings, const linear_system *system,
+               const layout *fine_layout, diagonal_scaling scaling);
+
+/* Collective. One V-cycle on level[0].b. Returns the result, and leaves this rank's part of its dot product
+ * with b in `sum` (device). The result has the same address each time. */
+const void *amg_cycle(comm *c, const amg_hierarchy *h, double *sum);
+
+/* Local. The eigenvalue to which the smoother of a level is tuned. */
+static inline double amg_smoothing_lambda(const amg_hierarchy *h, int index) {
+    return fmax(h->level[index].lambda, h->cautious ? h->level[index].gershgorin : 0);
+}
+
+void amg_free(device *d, amg_hierarchy *h);
+
+#endif

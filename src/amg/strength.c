@@ -1,0 +1,40 @@
+#include "amg/steps.h"
+#include "kernels/coarsen.h"
+
+static const double THETA = 0.45;       /* on level 0; halved on each level below */
+static const double DENSE_ROW = 20;     /* times the mean length */
+static const double MUCH_SMALLER = 0.2; /* between two Rayleigh quotients */
+
+strength_graph find_strong_links(comm *c, const amg_level *level, const diagonal_scaling *scaling,
+                                 int index) {
+    device *d = c->device;
+    const matrix *a = &level->a;
+    const amg_local rows = a->rows.rows, columns = rows + a->space.ghosts;
+    double *weight = DEVICE_NEW(d, double, columns);
+    strength_args k = {
+        .a = a->rows, .scale = scaling->scale, .weight = weight, .theta = ldexp(THETA, -index)};
+    k.largest = DEVICE_NEW(d, double, columns);
+    k.gershgorin = DEVICE_ZEROS(d, double, 1);
+    comm_agree(c);
+
+    double total_rows = (double)a->space.total, energy[2], bound = 0;
+    LAUNCH(d, link_weights, each(rows), a->rows, k.scale, DENSE_ROW * (double)level->nonzeros / total_rows,
+           weight);
+    halo_fill(c, &a->halo, weight, sizeof *weight);
+    LAUNCH_WITH(d, survey_rows, with_sums(csr_teams(d, a->rows), d->sums, 2), &k);
+    halo_fill(c, &a->halo, k.largest, sizeof *k.largest);
+    comm_read_sums(c, energy, 2);
+    device_download(d, &bound, k.gershgorin, sizeof bound, CAUSE_SCALAR);
+
+    k.strong = csr_begin(d, rows);
+    LAUNCH_WITH(d, strong_links, csr_teams(d, a->rows), &k);
+    csr_make_room(d, &k.strong, false);
+    LAUNCH_WITH(d, strong_links, csr_teams(d, a->rows), &k);
+    ledger_work(&d->ledger, 10 * (int64_t)a->rows.entries, csr_bytes(a->rows) + csr_bytes(k.strong));
+    device_free(d, weight), device_free(d, k.largest), device_free(d, k.gershgorin);
+
+    /* v'Av / v'Dv. When ones is a null vector, its quotient is rounding of either sign. */
+    double of_ones = energy[0] / scaling->trace, of_scale = energy[1] / total_rows;
+    return (strength_graph){k.strong, comm_max(c, bound),
+                            of_ones > 1e-10 && of_scale < MUCH_SMALLER * of_ones};
+}

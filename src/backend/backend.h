@@ -1,0 +1,112 @@
+/* What a back end provides. Only device.c calls these, and it does the counting.
+ * Work is issued in order on one queue, and may still be running when a call returns. */
+#ifndef AMG_BACKEND_BACKEND_H
+#define AMG_BACKEND_BACKEND_H
+
+#include "base/fault.h"
+#include "kernels/list.h"
+#include "kernels/team.h"
+
+/* Items first, ..., first + count - 1 of a kernel. */
+typedef struct {
+    amg_local count, first;
+    int width;            /* lanes of a team */
+    size_t scratch_bytes; /* of each team; a multiple of 8 */
+    void *scratch;        /* device memory for all teams, if scratch_bytes exceeds the fast memory */
+    int sum_count;        /* the kernel's first sums go to `sums`, added up in a fixed order */
+    double *sums;
+    bool add; /* add to what `sums` holds */
+} launch;
+
+/* Returns how many kernels it started. */
+typedef int kernel_launcher(void *state, const launch *how, const void *args);
+
+typedef enum { TO_DEVICE, TO_HOST, ON_DEVICE } copy_direction;
+
+/* A matrix in compressed rows, for a vendor's sparse library. */
+typedef struct {
+    amg_local rows, columns, entries;
+    amg_local *start, *column;
+    void *value;
+    amg_precision precision;
+} library_matrix;
+
+typedef struct {
+    char name[256], uuid[48], pci[24]; /* the last two are empty without a GPU */
+    char runtime[32], driver[32];
+    size_t total_bytes;
+} device_identity;
+
+typedef struct {
+    const char *name;
+    bool is_gpu;
+    bool separate_memory;   /* the host reaches device memory by copies only */
+    bool coalesces;         /* neighbouring lanes should read neighbouring addresses */
+    int warp;               /* the widest team */
+    size_t fast_scratch;    /* the most scratch bytes of a team in fast memory */
+    size_t chunk_bytes;     /* the least that is worth asking of `allocate`; 0 if allocating is cheap */
+    size_t available_bytes; /* if `allocate` would promise more than there is; else SIZE_MAX */
+    device_identity identity;
+
+    void *state;
+    void (*close)(void *state);
+    kernel_launcher *const *kernels;
+
+    /* These return NULL when there is no memory. */
+    void *(*allocate)(void *state, size_t bytes);
+    void (*release)(void *state, void *memory, size_t bytes);
+    void *(*allocate_pinned)(size_t bytes);
+    void (*release_pinned)(void *memory);
+
+    void (*copy)(void *state, void *to, const void *from, size_t bytes, copy_direction direction);
+    void (*fill)(void *state, void *memory, int byte, size_t bytes);
+
+    /* Without `work`, these two only return the bytes of it that they need. */
+    /* Exclusive sums in place, which stop at INT32_MAX. */
+    size_t (*scan)(void *state, amg_local *values, amg_local count, void *work);
+    /* A stable sort by the bits [first_bit, end_bit). `from` is left as it is. */
+    size_t (*sort)(void *state, const uint64_t *from, uint64_t *to, amg_local count, int first_bit,
+                   int end_bit, void *work);
+
+    /* Optional: a back end without them has finished its work when a call returns. */
+    void (*wait)(void *state);
+    void (*mark)(void *state);
+    void (*wait_for_mark)(void *state);
+    void (*stamp)(void *state, int index); /* below BACKEND_STAMPS */
+    double (*seconds_between)(void *state, int earlier, int later);
+
+    /* Optional: brackets the time in which MPI holds device buffers. */
+    void (*lend)(void *state, bool lent);
+
+    /* Optional: work issued between these two is recorded, not run. */
+    void (*graph_begin)(void *state);
+    void *(*graph_end)(void *state);
+    void (*graph_run)(void *state, void *graph);
+    void (*graph_free)(void *graph);
+
+    /* Optional: y = A x by a vendor's library. `work` has the size that `library_plan` gave. */
+    void *(*library_plan)(void *state, const library_matrix *a, void *x, void *y, size_t *work_bytes);
+    void (*library_prepare)(void *state, void *plan, void *work);
+    void (*library_multiply)(void *state, void *plan, const void *x, void *work);
+    void (*library_free)(void *plan);
+} backend;
+
+enum { BACKEND_STAMPS = 2048 };
+
+/* Where this process stands among the ranks of its node. */
+typedef struct {
+    int rank, ranks;
+} node_place;
+
+/* Fills `b` for one of the choices of --backend other than auto, or says why that cannot be done. */
+bool backend_open(backend *b, int kind, node_place place, fault *why);
+
+bool backend_is_built(int kind);
+
+/* The GPUs that this process can see. Describes the first `room`, and opens none. */
+int backend_list_gpus(device_identity *gpus, int room, fault *why);
+
+/* Picks this rank's GPU, if there is one. Some MPIs choose their network card by it, in MPI_Init. */
+void backend_choose_gpu_early(int node_rank);
+
+#endif

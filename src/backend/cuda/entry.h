@@ -1,0 +1,11 @@
+/* The CUDA back end, as registry.c sees it. backend.h has the contracts. */
+#ifndef AMG_BACKEND_CUDA_ENTRY_H
+#define AMG_BACKEND_CUDA_ENTRY_H
+
+#include "backend/backend.h"
+
+bool cuda_open(backend *b, node_place place, fault *why);
+int cuda_list_gpus(device_identity *gpus, int room, fault *why);
+void cuda_choose_gpu_early(int node_rank);
+
+#endif

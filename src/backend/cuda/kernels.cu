@@ -1,0 +1,166 @@
+// Launches each kernel of kernels/list.h. The function templates carry the kernel's name for profilers.
+#include "backend/cuda/lanes.cuh"
+#include "backend/cuda/state.cuh"
+#include "kernels/all.h"
+
+namespace {
+
+constexpr int block_threads = 256, finish_threads = 1024;
+
+// The block's sums, in a fixed order. Thread j gets sum j.
+__device__ __forceinline__ double block_sums(const double *sums, int count) {
+    __shared__ double of_warp[AMG_SUMS][finish_threads / warp_lanes];
+#pragma unroll
+    for (int j = 0; j < AMG_SUMS; j++) {
+        if (j >= count) break;
+        double sum = sums[j];
+#pragma unroll
+        for (int step = warp_lanes / 2; step; step /= 2) sum += __shfl_down_sync(~0U, sum, step);
+        if (threadIdx.x % warp_lanes == 0) of_warp[j][threadIdx.x / warp_lanes] = sum;
+    }
+    __syncthreads();
+    double total = 0;
+    if (threadIdx.x < count)
+        for (unsigned warp = 0; warp < blockDim.x / warp_lanes; warp++) total += of_warp[threadIdx.x][warp];
+    return total;
+}
+
+// A single block has the whole sums already.
+__device__ __forceinline__ void leave_sums(const launch &how, const double *sums, double *partials) {
+    if (!how.sum_count) return;
+    double total = block_sums(sums, how.sum_count);
+    if (threadIdx.x >= how.sum_count) return;
+    if (gridDim.x > 1)
+        partials[threadIdx.x * most_blocks + blockIdx.x] = total;
+    else
+        how.sums[threadIdx.x] = total + (how.add ? how.sums[threadIdx.x] : 0);
+}
+
+// Block j adds up the partials of sum j.
+__global__ void __launch_bounds__(finish_threads)
+    finish_sums(launch how, const double *partials, int blocks) {
+    double sums[AMG_SUMS] = {};
+#pragma unroll 8
+    for (int block = threadIdx.x; block < blocks; block += finish_threads)
+        sums[0] += partials[blockIdx.x * most_blocks + block];
+    double total = block_sums(sums, 1);
+    if (threadIdx.x == 0) how.sums[blockIdx.x] = total + (how.add ? how.sums[blockIdx.x] : 0);
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(block_threads) rows(typename Kernel::args k, launch how) {
+    amg_local i = blockIdx.x * block_threads + threadIdx.x;
+    if (i < how.count) Kernel::run(k, how.first + i);
+}
+
+// Each block takes `tiles` consecutive tiles of rows.
+template <class Kernel>
+__global__ void __launch_bounds__(block_threads)
+    summed_rows(typename Kernel::args k, launch how, int tiles, double *partials) {
+    double sums[AMG_SUMS] = {};
+    unsigned i = blockIdx.x * tiles * block_threads + threadIdx.x;
+#pragma unroll 1
+    for (; tiles && i < how.count; tiles--, i += block_threads) Kernel::run(k, how.first + i, sums);
+    leave_sums(how, sums, partials);
+}
+
+// An odd number of 8-byte words, so that teams which use the same slot use different banks.
+__host__ __device__ size_t scratch_stride(const launch &how) {
+    return how.scratch_bytes ? how.scratch_bytes | 8 : 0;
+}
+
+template <class Kernel, bool FastScratch>
+__global__ void __launch_bounds__(block_threads)
+    teamed_rows(typename Kernel::args k, launch how, int tiles, double *partials) {
+    extern __shared__ double fast[];
+    double sums[AMG_SUMS] = {};
+    int shift = __ffs(how.width) - 1, lane = threadIdx.x & (how.width - 1);
+    unsigned team = threadIdx.x >> shift, teams = blockDim.x >> shift;
+    unsigned members = ~0U >> (warp_lanes - how.width) << (threadIdx.x % warp_lanes - lane);
+    unsigned i = blockIdx.x * tiles * teams + team;
+#pragma unroll 1
+    for (; tiles && i < how.count; tiles--, i += teams) {
+        char *scratch = FastScratch ? reinterpret_cast<char *>(fast) + team * scratch_stride(how)
+                                    : static_cast<char *>(how.scratch) + i * how.scratch_bytes;
+        amg_team t = {lane, how.width, members, scratch, sums};
+        Kernel::run(k, t, how.first + i);
+        if (how.scratch_bytes) team_sync(t);
+    }
+    leave_sums(how, sums, partials);
+}
+
+int divide_up(int64_t a, int64_t b) { return static_cast<int>((a + b - 1) / b); }
+
+struct grid_shape {
+    int blocks, tiles;
+    grid_shape(const launch &how, int items_a_tile) {
+        int all = divide_up(how.count, items_a_tile);
+        tiles = how.sum_count ? divide_up(all, most_blocks) : 1;
+        blocks = divide_up(all, tiles);
+    }
+};
+
+int finish(const cuda_state &s, const launch &how, int blocks, const char *name) {
+    bool partial = how.sum_count && blocks > 1;
+    if (partial) finish_sums<<<how.sum_count, finish_threads, 0, s.stream>>>(how, s.partials, blocks);
+    check(cudaGetLastError(), name);
+    return 1 + partial;
+}
+
+template <class Kernel> const typename Kernel::args &args_of(const void *args) {
+    return *static_cast<const typename Kernel::args *>(args);
+}
+
+template <class Kernel> int launch_rows(void *state, const launch *how, const void *args) {
+    const cuda_state &s = state_of(state);
+    int blocks = divide_up(how->count, block_threads);
+    rows<Kernel><<<blocks, block_threads, 0, s.stream>>>(args_of<Kernel>(args), *how);
+    return finish(s, *how, blocks, Kernel::name);
+}
+
+template <class Kernel> int launch_summed(void *state, const launch *how, const void *args) {
+    const cuda_state &s = state_of(state);
+    grid_shape grid(*how, block_threads);
+    summed_rows<Kernel>
+        <<<grid.blocks, block_threads, 0, s.stream>>>(args_of<Kernel>(args), *how, grid.tiles, s.partials);
+    return finish(s, *how, grid.blocks, Kernel::name);
+}
+
+template <class Kernel> int launch_teams(void *state, const launch *how, const void *args) {
+    const cuda_state &s = state_of(state);
+    launch shape = *how;
+    int threads = block_threads;
+    size_t stride = how->scratch ? 0 : scratch_stride(*how);
+    while (threads / shape.width * stride > shared_bytes)
+        if (threads > warp_lanes)
+            threads /= 2;
+        else
+            shape.width *= 2; // fewer, wider teams
+    grid_shape grid(shape, threads / shape.width);
+    auto kernel = how->scratch ? teamed_rows<Kernel, false> : teamed_rows<Kernel, true>;
+    kernel<<<grid.blocks, threads, threads / shape.width * stride, s.stream>>>(args_of<Kernel>(args), shape,
+                                                                               grid.tiles, s.partials);
+    return finish(s, shape, grid.blocks, Kernel::name);
+}
+
+#define DESCRIBE(kernel)                                                                                     \
+    struct kernel##_t {                                                                                      \
+        using args = kernel##_args;                                                                          \
+        static constexpr const char *name = #kernel;                                                         \
+        template <class... Rest> static __device__ __forceinline__ void run(const args &k, Rest... rest) {   \
+            kernel##_kernel(k, rest...);                                                                     \
+        }                                                                                                    \
+    };
+AMG_KERNELS(DESCRIBE, DESCRIBE, DESCRIBE)
+
+} // namespace
+
+#define ROW(kernel) launch_rows<kernel##_t>,
+#define SUM(kernel) launch_summed<kernel##_t>,
+#define TEAM(kernel) launch_teams<kernel##_t>,
+kernel_launcher *const cuda_kernels[KERNEL_COUNT] = {AMG_KERNELS(ROW, SUM, TEAM)};
+
+cudaError_t cuda_check_kernel_image() {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, finish_sums);
+}

@@ -1,0 +1,36 @@
+// The primitives of kernels/one_lane.h for CUDA. A team is part of a warp.
+#ifndef AMG_BACKEND_CUDA_LANES_CUH
+#define AMG_BACKEND_CUDA_LANES_CUH
+
+#include "kernels/team.h"
+
+#define AMG_KERNEL __device__ __forceinline__
+#define AMG_UNROLL _Pragma("unroll")
+
+AMG_KERNEL void team_sync(amg_team t) {
+    if (t.width > 1) __syncwarp(static_cast<unsigned>(t.members));
+}
+
+AMG_KERNEL uint32_t team_read(amg_team t, uint32_t value, int lane) {
+    return __shfl_sync(static_cast<unsigned>(t.members), value, lane, t.width);
+}
+
+AMG_KERNEL amg_local team_rank(amg_team t, bool flag, amg_local *total) {
+    unsigned members = static_cast<unsigned>(t.members), me = 1U << threadIdx.x % 32;
+    unsigned flags = t.width == 1 ? (flag ? me : 0) : __ballot_sync(members, flag) & members;
+    *total = __popc(flags);
+    return __popc(flags & (me - 1));
+}
+
+AMG_KERNEL amg_local atomic_claim(amg_local *slot, amg_local expected, amg_local value) {
+    return atomicCAS(slot, expected, value);
+}
+
+AMG_KERNEL amg_local atomic_next(amg_local *count) { return atomicAdd(count, 1); }
+
+// Reading first spares most threads the atomic. A stale value is too low, which is harmless.
+AMG_KERNEL void atomic_raise(uint64_t *most, uint64_t value) {
+    if (value > *most) atomicMax(reinterpret_cast<unsigned long long *>(most), value);
+}
+
+#endif

@@ -1,0 +1,44 @@
+// What the files of the CUDA back end share.
+#ifndef AMG_BACKEND_CUDA_STATE_CUH
+#define AMG_BACKEND_CUDA_STATE_CUH
+
+#include <cuda_runtime.h>
+
+extern "C" {
+#include "backend/cuda/entry.h"
+}
+
+struct cusparseContext;
+
+constexpr int warp_lanes = 32;
+constexpr int most_blocks = 32768;        // of a launch with sums; each block leaves one partial sum
+constexpr size_t shared_bytes = 47 << 10; // what a block may use without opting in, less room for the sums
+
+struct cuda_state {
+    cudaStream_t stream;
+    cudaEvent_t mark, stamps[BACKEND_STAMPS];
+    double *partials;
+    cusparseContext *sparse; // made on first use
+};
+
+inline cuda_state &state_of(void *state) { return *static_cast<cuda_state *>(state); }
+
+// A CUDA error poisons the context, so nothing can be saved.
+inline void check(cudaError_t error, const char *what) {
+    if (error != cudaSuccess) fault_abort("CUDA failed in %s: %s", what, cudaGetErrorString(error));
+}
+
+// kernels.cu
+extern kernel_launcher *const cuda_kernels[KERNEL_COUNT];
+cudaError_t cuda_check_kernel_image();
+
+// primitives.cu
+size_t cuda_scan(void *state, amg_local *values, amg_local count, void *work);
+size_t cuda_sort(void *state, const uint64_t *from, uint64_t *to, amg_local count, int first_bit, int end_bit,
+                 void *work);
+
+// sparse.cu
+void cuda_add_sparse_library(backend *b);
+void cuda_close_sparse_library(cuda_state &s);
+
+#endif

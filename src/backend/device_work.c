@@ -1,0 +1,119 @@
+/* Work on a device: kernels, scans, sorts, graphs and library products. */
+#include "backend/device.h"
+
+#include <stdlib.h>
+
+launch teams(const device *d, amg_local count, double width) {
+    launch how = each(count);
+    while (how.width < width && how.width < d->backend.warp) how.width *= 2;
+    return how;
+}
+
+static void start(device *d, kernel_id kernel, const launch *how, const void *args) {
+    ledger_add(&d->ledger, COUNT_LAUNCHES, d->backend.kernels[kernel](d->backend.state, how, args));
+}
+
+/* Scratch too large for fast memory lives in device memory, for a bounded number of teams at a time. */
+static void start_in_batches(device *d, kernel_id kernel, launch how, const void *args) {
+    const size_t budget = (size_t)64 << 20;
+    amg_local count = how.count;
+    amg_local batch = (amg_local)AMG_MIN((size_t)count, AMG_MAX(budget / how.scratch_bytes, 1));
+    how.scratch = device_alloc(d, (size_t)batch * how.scratch_bytes);
+    for (how.first = 0; how.scratch && how.first < count; how.first += how.count) {
+        how.count = AMG_MIN(batch, count - how.first);
+        start(d, kernel, &how, args);
+        how.add = true;
+    }
+    device_free(d, how.scratch);
+}
+
+void device_launch(device *d, kernel_id kernel, launch how, const void *args) {
+    if (device_failed(d)) return;
+    if (!how.count) {
+        if (!how.add) device_zero(d, how.sums, (size_t)how.sum_count * sizeof(double));
+    } else if (how.scratch_bytes > d->backend.fast_scratch)
+        start_in_batches(d, kernel, how, args);
+    else
+        start(d, kernel, &how, args);
+}
+
+amg_local device_scan(device *d, amg_local *values, amg_local count) {
+    if (device_failed(d)) return 0;
+    const backend *b = &d->backend;
+    device_zero(d, values + count, sizeof *values);
+    if (!count) return 0;
+    void *work = device_alloc(d, b->scan(b->state, values, count + 1, NULL));
+    if (work) b->scan(b->state, values, count + 1, work);
+    ledger_add(&d->ledger, COUNT_LIBRARY_CALLS, b->is_gpu);
+    device_free(d, work);
+    amg_local total = device_read_local(d, values + count);
+    if (total <= AMG_LOCAL_MAX) return total;
+    fault_set(&d->fault, AMGSCALE_BAD_INPUT,
+              "rank %d, level %d (%s) would hold more than %d entries, which overflows 32-bit local indices; "
+              "use more ranks",
+              d->rank, d->ledger.level, operation_names[d->ledger.operation], AMG_LOCAL_MAX);
+    return 0;
+}
+
+void device_sort(device *d, uint64_t **keys, amg_local count, int first_bit, amg_global bound) {
+    if (count < 2 || device_failed(d)) return;
+    const backend *b = &d->backend;
+    int end_bit = first_bit + 1;
+    while ((bound - 1) >> (end_bit - first_bit) > 0) end_bit++;
+    uint64_t *sorted = DEVICE_NEW(d, uint64_t, count);
+    void *work = device_alloc(d, b->sort(b->state, *keys, sorted, count, first_bit, end_bit, NULL));
+    if (work) b->sort(b->state, *keys, sorted, count, first_bit, end_bit, work);
+    ledger_add(&d->ledger, COUNT_LIBRARY_CALLS, b->is_gpu);
+    device_free(d, work);
+    device_free(d, *keys);
+    *keys = sorted;
+}
+
+void device_graph_begin(device *d, device_graph *g) {
+    d->ledger.sheet = g->counts = HOST_NEW(ledger_sheet, 1);
+    d->backend.graph_begin(d->backend.state);
+}
+
+void device_graph_end(device *d, device_graph *g) {
+    g->handle = d->backend.graph_end(d->backend.state);
+    ledger_resume(&d->ledger, d->ledger.phase);
+}
+
+void device_graph_run(device *d, const device_graph *g) {
+    d->backend.graph_run(d->backend.state, g->handle);
+    ledger_replay(&d->ledger, g->counts);
+}
+
+void device_graph_free(device *d, device_graph *g) {
+    if (g->handle) d->backend.graph_free(g->handle);
+    free(g->counts);
+    *g = (device_graph){0};
+}
+
+library_product device_library_plan(device *d, const library_matrix *a) {
+    const backend *b = &d->backend;
+    library_product plan = {.y = device_alloc_zeroed(d, (size_t)a->rows * precision_bytes(a->precision))};
+    void *x = device_alloc_zeroed(d, (size_t)a->columns * precision_bytes(a->precision));
+    if (x) {
+        size_t work_bytes = 0;
+        plan.handle = b->library_plan(b->state, a, x, plan.y, &work_bytes);
+        plan.work = device_alloc(d, work_bytes);
+        if (plan.work) b->library_prepare(b->state, plan.handle, plan.work);
+        ledger_add(&d->ledger, COUNT_LIBRARY_CALLS, 1);
+    }
+    device_free(d, x);
+    return plan;
+}
+
+void device_library_multiply(device *d, const library_product *plan, const void *x) {
+    if (device_failed(d)) return;
+    d->backend.library_multiply(d->backend.state, plan->handle, x, plan->work);
+    ledger_add(&d->ledger, COUNT_LIBRARY_CALLS, 1);
+}
+
+void device_library_free(device *d, library_product *plan) {
+    if (plan->handle) d->backend.library_free(plan->handle);
+    device_free(d, plan->work);
+    device_free(d, plan->y);
+    *plan = (library_product){0};
+}

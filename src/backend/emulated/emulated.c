@@ -1,0 +1,133 @@
+#include "backend/emulated/emulated.h"
+
+#include "backend/cpu/cpu.h"
+#include "base/host.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+typedef struct {
+    void *address;
+    size_t bytes;
+} mapping;
+
+typedef struct {
+    list mappings;
+    int users; /* the memory is accessible while there are any */
+} emulator;
+
+static void protect(const mapping *m, bool open) {
+    if (mprotect(m->address, m->bytes, open ? PROT_READ | PROT_WRITE : PROT_NONE))
+        fault_abort("the emulated device cannot protect its memory: %s", strerror(errno));
+}
+
+static void lend(void *state, bool lent) {
+    emulator *e = state;
+    e->users += lent ? 1 : -1;
+    if (e->users != (lent ? 1 : 0)) return;
+    for (size_t i = 0; i < e->mappings.count; i++) protect((mapping *)e->mappings.items + i, lent);
+}
+
+static void *allocate(void *state, size_t bytes) {
+    emulator *e = state;
+    mapping m = {mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes};
+    if (m.address == MAP_FAILED) return NULL;
+    madvise(m.address, bytes, MADV_HUGEPAGE); /* fewer pages to protect */
+    memset(m.address, 0xff, bytes);           /* NaN, or the index -1: fresh memory is not zero on a GPU */
+    protect(&m, e->users > 0);
+    LIST_ADD(&e->mappings, mapping) = m;
+    return m.address;
+}
+
+static void release(void *state, void *memory, size_t bytes) {
+    emulator *e = state;
+    mapping *m = e->mappings.items;
+    while (m->address != memory) m++;
+    *m = ((mapping *)e->mappings.items)[--e->mappings.count];
+    munmap(memory, bytes);
+}
+
+static bool is_device_memory(const emulator *e, const void *address) {
+    for (const mapping *m = e->mappings.items; m < (mapping *)e->mappings.items + e->mappings.count; m++)
+        if ((uintptr_t)address - (uintptr_t)m->address < m->bytes) return true;
+    return false;
+}
+
+static void copy(void *state, void *to, const void *from, size_t bytes, copy_direction direction) {
+    if (is_device_memory(state, to) != (direction != TO_HOST) ||
+        is_device_memory(state, from) != (direction != TO_DEVICE))
+        fault_abort("internal error: a copy's direction does not match its addresses");
+    lend(state, true);
+    memcpy(to, from, bytes);
+    lend(state, false);
+}
+
+static void fill(void *state, void *memory, int byte, size_t bytes) {
+    lend(state, true);
+    memset(memory, byte, bytes);
+    lend(state, false);
+}
+
+static size_t scan(void *state, amg_local *values, amg_local count, void *work) {
+    if (work) lend(state, true);
+    size_t bytes = cpu_scan(NULL, values, count, work);
+    if (work) lend(state, false);
+    return bytes;
+}
+
+static size_t sort(void *state, const uint64_t *from, uint64_t *to, amg_local count, int first_bit,
+                   int end_bit, void *work) {
+    if (work) lend(state, true);
+    size_t bytes = cpu_sort(NULL, from, to, count, first_bit, end_bit, work);
+    if (work) lend(state, false);
+    return bytes;
+}
+
+static int run(void *state, kernel_id kernel, const launch *how, const void *args) {
+    lend(state, true);
+    if (how->width > 1)
+        emulated_run_team(kernel, how, args);
+    else
+        cpu_kernels[kernel](NULL, how, args);
+    lend(state, false);
+    return 1;
+}
+
+#define RUN(name)                                                                                            \
+    static int run_##name(void *state, const launch *how, const void *args) {                                \
+        return run(state, KERNEL_##name, how, args);                                                         \
+    }
+AMG_KERNELS(RUN, RUN, RUN)
+
+#define ENTRY(name) run_##name,
+static kernel_launcher *const kernels[KERNEL_COUNT] = {AMG_KERNELS(ENTRY, ENTRY, ENTRY)};
+
+static void close_emulator(void *state) {
+    list_free(&((emulator *)state)->mappings);
+    free(state);
+}
+
+bool emulated_open(backend *b, node_place place, fault *why) {
+    const char *lanes = getenv("AMGSCALE_EMULATED_LANES");
+    long warp = lanes ? strtol(lanes, NULL, 10) : 1;
+    if (warp < 1 || warp > EMULATED_MOST_LANES || (warp & (warp - 1)))
+        return fault_set(why, AMGSCALE_BAD_INPUT, "AMGSCALE_EMULATED_LANES must be a power of two up to %d",
+                         EMULATED_MOST_LANES);
+    cpu_open(b, place);
+    b->name = "emulated";
+    snprintf(b->identity.name, sizeof b->identity.name, "emulated device (no GPU)");
+    b->separate_memory = b->coalesces = true;
+    b->warp = (int)warp;
+    b->chunk_bytes = 8 << 20;
+    b->state = HOST_NEW(emulator, 1);
+    b->close = close_emulator;
+    b->kernels = kernels;
+    b->allocate = allocate, b->release = release;
+    b->copy = copy, b->fill = fill;
+    b->scan = scan, b->sort = sort;
+    b->lend = lend;
+    return true;
+}

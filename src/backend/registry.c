@@ -1,0 +1,48 @@
+/* Which back ends this build has. */
+#include "backend/backend.h"
+#include "backend/cpu/cpu.h"
+#include "backend/emulated/emulated.h"
+#include "base/options.h"
+
+#ifdef AMGSCALE_HAVE_CUDA
+#include "backend/cuda/entry.h"
+enum { HAVE_CUDA = 1 };
+#else
+enum { HAVE_CUDA = 0 };
+
+static bool cuda_missing(fault *why) {
+    return fault_set(why, AMGSCALE_MACHINE,
+                     "this build has no CUDA back end; configure with -DAMGSCALE_CUDA=ON");
+}
+
+static bool cuda_open(backend *b, node_place place, fault *why) {
+    (void)b, (void)place;
+    return cuda_missing(why);
+}
+
+static int cuda_list_gpus(device_identity *gpus, int room, fault *why) {
+    (void)gpus, (void)room;
+    cuda_missing(why);
+    return 0;
+}
+
+static void cuda_choose_gpu_early(int node_rank) { (void)node_rank; }
+#endif
+
+bool backend_is_built(int kind) {
+    return kind == BACKEND_CPU || kind == BACKEND_EMULATED || (kind == BACKEND_CUDA && HAVE_CUDA);
+}
+
+bool backend_open(backend *b, int kind, node_place place, fault *why) {
+    *b = (backend){0};
+    switch (kind) {
+    case BACKEND_CPU: return cpu_open(b, place);
+    case BACKEND_EMULATED: return emulated_open(b, place, why);
+    case BACKEND_CUDA: return cuda_open(b, place, why);
+    default: return fault_set(why, AMGSCALE_MACHINE, "this build has no Kokkos back end");
+    }
+}
+
+int backend_list_gpus(device_identity *gpus, int room, fault *why) { return cuda_list_gpus(gpus, room, why); }
+
+void backend_choose_gpu_early(int node_rank) { cuda_choose_gpu_early(node_rank); }

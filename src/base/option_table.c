@@ -1,0 +1,56 @@
+#include "base/options.h"
+
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define AT(field) offsetof(options, field)
+
+// clang-format off
+const option option_table[] = {
+    {"element", OPTION_CHOICE, AT(element), "q2", "quadratic or linear elements, or the 7-point stencil",
+     CHOICES("q2", "q1", "fd7"), .heading = "Problem"},
+    {"cells", OPTION_TRIPLE, AT(cells), "1,1,1", "cells of the base mesh", .least = 1, .most = 1e9},
+    {"refine", OPTION_INTEGER, AT(refine), "4", "times the base mesh is halved in each direction", .most = 30},
+    {"weak", OPTION_FLAG, AT(weak), "false", "multiply the base mesh by the process grid", .least = 0},
+    {"grid", OPTION_TRIPLE, AT(grid), "auto", "the process grid; auto is the most cubic one",
+     .least = 1, .most = 1e9},
+    {"rhs", OPTION_CHOICE, AT(rhs), "sines", "a known solution, or b = 1", CHOICES("sines", "ones")},
+    {"coefficient", OPTION_CHOICE, AT(coefficient), "constant", "k in -div(k grad u) = f",
+     CHOICES("constant", "checkerboard", "random", "anisotropic")},
+    {"contrast", OPTION_REAL, AT(contrast), "1e4", "the coefficient's other value, beside 1",
+     .least = 1e-30, .most = 1e30},
+
+    {"ksp", OPTION_CHOICE, AT(ksp), "cg", "the Krylov method", CHOICES("cg"), .heading = "Solver"},
+    {"pc", OPTION_CHOICE, AT(pc), "amg", "the preconditioner", CHOICES("amg", "jacobi", "none")},
+    {"rtol", OPTION_REAL, AT(rtol), "1e-8", "stop at |b - Ax| <= rtol |b|", .least = 1e-30, .most = 1},
+    {"max-it", OPTION_INTEGER, AT(max_it), "1000", "the most iterations of a solve", .least = 1, .most = 1e7},
+    {"solves", OPTION_INTEGER, AT(solves), "10", "timed solves", .least = 1, .most = 1e5},
+    {"precision", OPTION_CHOICE, AT(precision), "mixed", "mixed keeps the AMG hierarchy below fp64",
+     CHOICES("mixed", "double")},
+    {"coarse-rows", OPTION_INTEGER, AT(coarse_rows), "1000", "a coarse level this small is solved directly",
+     .least = 1, .most = 8192},
+    {"rank-rows", OPTION_INTEGER, AT(rank_rows), "2000", "coarse levels use fewer ranks to keep this many rows on each",
+     .least = 1, .most = 1e9},
+    {"lanczos-steps", OPTION_INTEGER, AT(lanczos_steps), "10", "steps that estimate a level's largest eigenvalue",
+     .least = 1, .most = 100},
+
+    {"backend", OPTION_CHOICE, AT(backend), "auto", "auto takes a GPU if every rank has one",
+     CHOICES("auto", "cpu", "cuda", "kokkos", "emulated"), .heading = "Machine"},
+    {"spmv", OPTION_CHOICE, AT(spmv), "native", "whose kernels multiply matrices with vectors",
+     CHOICES("native", "cusparse")},
+    {"gpu-aware", OPTION_CHOICE, AT(gpu_aware), "auto", "hand device buffers to MPI; off stages them through the host",
+     CHOICES("auto", "on", "off", "unchecked")},
+    {"graph", OPTION_CHOICE, AT(graph), "on", "on one GPU rank, run each iteration as one graph",
+     CHOICES("on", "off")},
+    {"pool", OPTION_CHOICE, AT(pool), "on", "reuse device memory; off shows each array to memory checkers",
+     CHOICES("on", "off")},
+    {"memory-limit", OPTION_REAL, AT(memory_limit), "0", "MB that a rank's arrays may take; 0 is what the machine has",
+     .most = 1e9},
+
+    {"out", OPTION_PATH, AT(out), "", "write the HDF5 record to this file", .heading = "Input and output",
+     .local = true},
+    {"overwrite", OPTION_FLAG, AT(overwrite), "false", "replace an existing record or dump", .local = true},
+    {"json", OPTION_FLAG, AT(json), "false", "print one JSON object in place of the tables", .local = true},
+    {"dump", OPTION_PATH, AT(dump), "", "write A, b, x and each level's operators to this folder", .local = true},
+    {"config", OPTION_PATH, AT(config), "", "take options from a text file or an earlier record", .local = true},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,147 @@
+/* Reads and prints the value of one option. */
+#include "base/options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void options_defaults(options *o) {
+    memset(o, 0, sizeof *o);
+    fault unused = {0};
+    for (const option *entry = option_table; entry->name; entry++)
+        if (entry->type != OPTION_PATH) option_set(entry, o, entry->initial, &unused);
+}
+
+const option *option_find(const char *name, fault *f) {
+    list names = {0};
+    for (const option *entry = option_table; entry->name; entry++) {
+        if (text_same_name(name, entry->name)) {
+            list_free(&names);
+            return entry;
+        }
+        LIST_ADD(&names, const char *) = entry->name;
+    }
+    LIST_ADD(&names, const char *) = NULL;
+    fault_set(f, AMGSCALE_BAD_INPUT, "unknown option --%.80s; did you mean --%s?", name,
+              text_nearest(name, names.items));
+    list_free(&names);
+    return NULL;
+}
+
+static int position_in(const char *word, const char *const *words) {
+    for (int i = 0; words[i]; i++)
+        if (text_same_name(word, words[i])) return i;
+    return -1;
+}
+
+/* 1 or 0, or -1 for a word that is neither. */
+static int truth_of(const char *word) {
+    int i =
+        position_in(word, (const char *const[]){"false", "true", "off", "on", "no", "yes", "0", "1", NULL});
+    return i < 0 ? -1 : i % 2;
+}
+
+static bool refuse(const option *entry, const char *value, const char *expected, fault *f) {
+    return fault_set(f, AMGSCALE_BAD_INPUT, "--%s takes %s, not '%.80s'", entry->name, expected, value);
+}
+
+static bool set_choice(const option *entry, int *field, const char *value, fault *f) {
+    int choice = position_in(value, entry->choices), truth = truth_of(value);
+    if (choice < 0 && truth >= 0) choice = position_in(truth ? "on" : "off", entry->choices);
+    if (choice >= 0) {
+        *field = choice;
+        return true;
+    }
+    list expected = {0};
+    for (const char *const *name = entry->choices; *name; name++)
+        text_append(&expected, "%s%s", name == entry->choices ? "" : name[1] ? ", " : " or ", *name);
+    refuse(entry, value, text_of(&expected), f);
+    list_free(&expected);
+    return false;
+}
+
+/* Reads one decimal number in the entry's range, and moves `text` past it. */
+static bool read_number(const option *entry, const char **text, double *number) {
+    *text += strspn(*text, " \t");
+    phrase digits = phrase_of("%.*s", (int)strspn(*text, "0123456789+-.eE"), *text);
+    char *end = NULL;
+    *number = strtod(digits.text, &end);
+    if (end == digits.text || *end || *number < entry->least || *number > entry->most) return false;
+    *text += strlen(digits.text);
+    *text += strspn(*text, " \t");
+    if (entry->type == OPTION_REAL) return true;
+    /* "1.000" may mean a thousand, so a whole number has no point. */
+    return !strchr(digits.text, '.') && *number == (double)(int)*number;
+}
+
+static bool set_number(const option *entry, void *field, const char *value, fault *f) {
+    const char *rest = value;
+    double number = 0;
+    bool real = entry->type == OPTION_REAL;
+    if (!read_number(entry, &rest, &number) || *rest) {
+        const char *format = real ? "a number from %g to %g" : "a whole number from %.0f to %.0f";
+        return refuse(entry, value, phrase_of(format, entry->least, entry->most).text, f);
+    }
+    if (real)
+        *(double *)field = number;
+    else
+        *(int *)field = (int)number;
+    return true;
+}
+
+static bool set_triple(const option *entry, int *field, const char *value, fault *f) {
+    int triple[3] = {0};
+    const char *rest = value;
+    bool automatic = !strcmp(entry->initial, "auto") && text_same_name(value, "auto");
+    for (int axis = 0; axis < 3 && !automatic; axis++) {
+        double number = 0;
+        if (!read_number(entry, &rest, &number) || (axis < 2 ? *rest != ',' && *rest != 'x' : *rest != '\0'))
+            return refuse(entry, value, phrase_of("X,Y,Z, whole numbers from 1 to %.0f", entry->most).text,
+                          f);
+        triple[axis] = (int)number;
+        rest++;
+    }
+    memcpy(field, triple, sizeof triple);
+    return true;
+}
+
+bool option_set(const option *entry, options *o, const char *value, fault *f) {
+    void *field = (char *)o + entry->offset;
+    switch (entry->type) {
+    case OPTION_CHOICE: return set_choice(entry, field, value, f);
+    case OPTION_INTEGER:
+    case OPTION_REAL: return set_number(entry, field, value, f);
+    case OPTION_TRIPLE: return set_triple(entry, field, value, f);
+    case OPTION_FLAG:
+        if (truth_of(value) < 0) return refuse(entry, value, "true or false", f);
+        *(bool *)field = truth_of(value);
+        return true;
+    case OPTION_PATH:
+        if (!*value || strlen(value) >= OPTION_PATH_SIZE)
+            return refuse(entry, value, phrase_of("a path of 1 to %d bytes", OPTION_PATH_SIZE - 1).text, f);
+        snprintf(field, OPTION_PATH_SIZE, "%s", value);
+        return true;
+    }
+    return false;
+}
+
+const char *option_text(const option *entry, const options *o, phrase *buffer) {
+    const void *field = (const char *)o + entry->offset;
+    const int *whole = field;
+    switch (entry->type) {
+    case OPTION_CHOICE: return entry->choices[*whole];
+    case OPTION_FLAG: return *(const bool *)field ? "true" : "false";
+    case OPTION_PATH: return field;
+    case OPTION_INTEGER: *buffer = phrase_of("%d", *whole); break;
+    case OPTION_REAL: *buffer = phrase_real(*(const double *)field); break;
+    case OPTION_TRIPLE:
+        *buffer = whole[0] ? phrase_of("%d,%d,%d", whole[0], whole[1], whole[2]) : phrase_of("auto");
+        break;
+    }
+    return buffer->text;
+}
+
+const char *options_choice(const options *o, const char *name) {
+    const option *entry = option_find(name, &(fault){0});
+    return entry->choices[*(const int *)((const char *)o + entry->offset)];
+}

@@ -1,0 +1,80 @@
+/* The options of a solve. One table drives the command line, config files, --help and the record. */
+#ifndef AMG_BASE_OPTIONS_H
+#define AMG_BASE_OPTIONS_H
+
+#include "base/fault.h"
+#include "base/text.h"
+
+/* Each list is in the order of the table's choices. */
+enum { ELEMENT_Q2, ELEMENT_Q1, ELEMENT_FD7 };
+enum { RHS_SINES, RHS_ONES };
+enum { COEFFICIENT_CONSTANT, COEFFICIENT_CHECKERBOARD, COEFFICIENT_RANDOM, COEFFICIENT_ANISOTROPIC };
+enum { PC_AMG, PC_JACOBI, PC_NONE };
+enum { PRECISION_MIXED, PRECISION_DOUBLE };
+enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_KOKKOS, BACKEND_EMULATED };
+enum { SPMV_NATIVE, SPMV_CUSPARSE };
+enum { AWARE_AUTO, AWARE_ON, AWARE_OFF, AWARE_UNCHECKED };
+enum { SWITCH_ON, SWITCH_OFF };
+
+enum { OPTION_PATH_SIZE = 4000 };
+
+typedef struct {
+    int element, cells[3], refine, grid[3] /* zeros: auto */, rhs, coefficient;
+    bool weak;
+    double contrast;
+
+    int ksp, pc, max_it, solves, precision, coarse_rows, rank_rows, lanczos_steps;
+    double rtol;
+
+    int backend, spmv, gpu_aware, graph, pool;
+    double memory_limit;
+
+    char out[OPTION_PATH_SIZE], dump[OPTION_PATH_SIZE], config[OPTION_PATH_SIZE];
+    bool overwrite, json;
+} options;
+
+typedef enum {
+    OPTION_CHOICE,
+    OPTION_INTEGER,
+    OPTION_REAL,
+    OPTION_FLAG,
+    OPTION_TRIPLE,
+    OPTION_PATH
+} option_type;
+
+typedef struct {
+    const char *name;
+    option_type type;
+    size_t offset;
+    const char *initial; /* the default, as a user would type it */
+    const char *help;
+    const char *const *choices; /* NULL-terminated */
+    double least, most;
+    const char *heading; /* starts a section of --help */
+    bool local;          /* says where output goes, so a repeated run does not inherit it */
+} option;
+
+/* Ends with an entry that has no name. */
+extern const option option_table[];
+
+void options_defaults(options *o);
+
+/* The entry for `name`, or NULL with a fault that suggests the nearest one. */
+const option *option_find(const char *name, fault *f);
+
+/* Parses and checks one value. */
+bool option_set(const option *entry, options *o, const char *value, fault *f);
+
+/* The value as option_set() reads it. `buffer` holds it unless it is stored elsewhere. */
+const char *option_text(const option *entry, const options *o, phrase *buffer);
+
+/* The name of a choice option's present value. */
+const char *options_choice(const options *o, const char *name);
+
+/* Reads `--name value`, `--name=value` and `--flag`. */
+bool options_read_arguments(options *o, int count, char *const *arguments, fault *f);
+
+/* Reads a text file of `name = value` lines. */
+bool options_read_file(options *o, const char *path, fault *f);
+
+#endif

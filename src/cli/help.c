@@ -1,0 +1,36 @@
+#include "base/options.h"
+#include "cli/commands.h"
+
+#include <stdio.h>
+
+void print_usage(void) {
+    puts("amgscale: solves Poisson problems with AMG-preconditioned CG, and records what each level costs.\n"
+         "\n"
+         "  mpirun -n N amgscale solve [OPTIONS]   solve and measure; see 'amgscale solve --help'\n"
+         "  amgscale info [--json]                 the build, its back ends, the MPI and the GPUs\n"
+         "  amgscale --version\n"
+         "\n"
+         "Exit status: 0 converged, 2 bad usage or input, 3 not converged, 4 the machine cannot do it.");
+}
+
+static void print_option(const option *entry) {
+    static const char *const placeholders[] = {
+        [OPTION_CHOICE] = "", [OPTION_INTEGER] = "N",    [OPTION_REAL] = "X",
+        [OPTION_FLAG] = "",   [OPTION_TRIPLE] = "X,Y,Z", [OPTION_PATH] = "PATH"};
+    enum { INDENT = 28 };
+    int width = printf("  --%s %s", entry->name, placeholders[entry->type]);
+    for (const char *const *choice = entry->choices; choice && *choice; choice++)
+        width += printf("%s%s", choice == entry->choices ? "" : "|", *choice);
+    if (width >= INDENT) putchar('\n'), width = 0;
+    printf("%*s%s", INDENT - width, "", entry->help);
+    printf(entry->type == OPTION_FLAG || entry->type == OPTION_PATH ? "\n" : " [%s]\n", entry->initial);
+}
+
+void print_solve_help(void) {
+    puts("Usage: mpirun -n N amgscale solve [OPTIONS]\n"
+         "Defaults are in brackets. The command line overrides --config.");
+    for (const option *entry = option_table; entry->name; entry++) {
+        if (entry->heading) printf("\n%s\n", entry->heading);
+        print_option(entry);
+    }
+}

@@ -1,0 +1,127 @@
+#include "cli/machine.h"
+
+#include "comm/aware.h"
+#include "comm/group.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+static node_place split_by_node(machine *m, run_setting *setting) {
+    node_place place = {0};
+    MPI_Comm_dup(MPI_COMM_WORLD, &m->group);
+    MPI_Comm_set_name(m->group, "amgscale harness");
+    MPI_Comm_rank(m->group, &m->rank);
+    MPI_Comm_size(m->group, &m->ranks);
+    MPI_Comm_split_type(m->group, MPI_COMM_TYPE_SHARED, m->rank, MPI_INFO_NULL, &m->node);
+    MPI_Comm_rank(m->node, &place.rank);
+    MPI_Comm_size(m->node, &place.ranks);
+    int leaders = place.rank == 0;
+    MPI_Scan(MPI_IN_PLACE, &leaders, 1, MPI_INT, MPI_SUM, m->group);
+    MPI_Bcast(&leaders, 1, MPI_INT, 0, m->node);
+    m->node_number = leaders - 1;
+    setting->ranks = m->ranks;
+    setting->nodes = (int32_t)group_max(m->group, leaders);
+    return place;
+}
+
+/* Either every rank has the back end open, or none. */
+static bool open_everywhere(const machine *m, backend *b, int kind, node_place place, fault *why) {
+    bool opened = backend_open(b, kind, place, why);
+    if (!group_agree(m->group, why)) return true;
+    if (opened && b->close) b->close(b->state);
+    return false;
+}
+
+static bool choose_backend(const machine *m, backend *b, report *r, node_place place, fault *f) {
+    options *o = &r->options;
+    if (o->backend == BACKEND_AUTO) {
+        fault why = {0};
+        o->backend = open_everywhere(m, b, BACKEND_CUDA, place, &why) ? BACKEND_CUDA : BACKEND_CPU;
+        if (o->backend == BACKEND_CUDA) return true;
+        list note = {0};
+        text_append(&note, "--backend auto fell back to the CPU: %s", why.text);
+        facts_add(&r->notes, "cpu_fallback", text_of(&note));
+        list_free(&note);
+        r->setting.cpu_fallback = true;
+    }
+    return open_everywhere(m, b, o->backend, place, f);
+}
+
+static void choose_gpu_aware(const machine *m, const backend *b, report *r, fault *f) {
+    options *o = &r->options;
+    const mpi_flavour *mpi = mpi_flavour_loaded();
+    bool asks = o->gpu_aware == AWARE_AUTO || o->gpu_aware == AWARE_ON;
+    bool able = asks && group_all(m->group, mpi->is_gpu_aware());
+    /* The emulated device lends its memory to any MPI. */
+    if (o->gpu_aware == AWARE_ON && !able && !b->lend)
+        fault_set(f, AMGSCALE_MACHINE,
+                  "--gpu-aware on, but %s does not report CUDA support here: %s; or run with --gpu-aware off",
+                  mpi->name, mpi->how_to_enable);
+    if (o->gpu_aware == AWARE_AUTO) o->gpu_aware = able && b->separate_memory ? AWARE_ON : AWARE_OFF;
+    r->setting.gpu_aware = o->gpu_aware != AWARE_OFF && b->separate_memory;
+    if (o->gpu_aware != AWARE_OFF && !b->separate_memory)
+        facts_add(&r->notes, "gpu_aware",
+                  "--gpu-aware has no effect on the CPU, where all buffers are in host memory");
+}
+
+typedef struct {
+    cpu_set_t cpus;
+    char gpu[sizeof(((device_identity *)0)->uuid)];
+} resources;
+
+static void detect_sharing(machine *m, const backend *b, report *r, node_place place) {
+    resources mine = {0};
+    bool known = !sched_getaffinity(0, sizeof mine.cpus, &mine.cpus);
+    SET_TEXT(mine.gpu, b->identity.uuid);
+    resources *all = group_share(m->node, &mine, sizeof mine);
+    int confined = 0; /* ranks that can run only where this one can */
+    for (const resources *other = all; other < all + place.ranks; other++) {
+        cpu_set_t both;
+        CPU_OR(&both, &mine.cpus, &other->cpus);
+        confined += CPU_EQUAL(&both, &mine.cpus);
+        m->sharing += !strcmp(mine.gpu, other->gpu);
+    }
+    free(all);
+
+    int most = (int)group_max(m->group, m->sharing);
+    r->setting.shared_gpu = b->is_gpu && most > 1;
+    r->setting.oversubscribed = !group_all(m->group, !known || confined <= CPU_COUNT(&mine.cpus));
+    list note = {0};
+    text_append(&note,
+                "up to %d ranks share a GPU and take turns on it: counts hold, but times do not show scaling",
+                most);
+    if (r->setting.shared_gpu) facts_add(&r->notes, "shared_gpu", text_of(&note));
+    if (r->setting.oversubscribed)
+        facts_add(&r->notes, "oversubscribed",
+                  "ranks share cores: counts hold, but times do not show scaling");
+    if (b->separate_memory && !b->is_gpu)
+        facts_add(&r->notes, "is_gpu", "the emulated device is no GPU: counts hold, but times mean nothing");
+    list_free(&note);
+}
+
+amgscale_status machine_open(machine *m, report *r, fault *f) {
+    const options *o = &r->options;
+    node_place place = split_by_node(m, &r->setting);
+    backend b;
+    if (!choose_backend(m, &b, r, place, f)) return f->status;
+    m->device = device_create(&b, m->rank, o->pool == SWITCH_ON, (size_t)(o->memory_limit * 1e6 + 0.999));
+    SET_TEXT(r->setting.backend, b.name);
+    SET_TEXT(r->setting.device, b.identity.name);
+    r->setting.is_gpu = b.is_gpu;
+
+    if (o->spmv == SPMV_CUSPARSE && !b.library_plan)
+        fault_set(f, AMGSCALE_MACHINE, "--spmv cusparse needs the cuda back end, and this run has %s",
+                  b.name);
+    choose_gpu_aware(m, &b, r, f);
+    detect_sharing(m, &b, r, place);
+    m->comm = comm_create(m->group, m->node, m->device, r->setting.gpu_aware);
+    return group_agree(m->group, f);
+}
+
+void machine_close(machine *m) {
+    comm_destroy(m->comm);
+    device_destroy(m->device);
+    MPI_Comm_free(&m->node);
+    MPI_Comm_free(&m->group);
+}

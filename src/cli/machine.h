@@ -1,0 +1,25 @@
+/* The ranks of a job, each with its device. */
+#ifndef AMG_CLI_MACHINE_H
+#define AMG_CLI_MACHINE_H
+
+#include "comm/comm.h"
+#include "record/report.h"
+
+typedef struct {
+    MPI_Comm group; /* all ranks, for the harness's own traffic */
+    MPI_Comm node;
+    int rank, ranks;
+    int node_number; /* nodes count in the order of their lowest ranks */
+    int sharing;     /* ranks that use this rank's memory system */
+    device *device;
+    comm *comm;
+} machine;
+
+/* Collective. Opens a device on each rank, resolves `auto` in the report's options, and fills in what the
+ * report says of the machine. All ranks return the same fault. */
+amgscale_status machine_open(machine *m, report *r, fault *f);
+
+/* Collective. Also after a failed open. */
+void machine_close(machine *m);
+
+#endif

@@ -1,0 +1,61 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "comm/aware.h"
+#include "comm/group.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int exit_with(fault *f) {
+    int started = 0, rank = 0;
+    MPI_Initialized(&started);
+    if (!started && launcher_present()) started = MPI_Init(NULL, NULL) == MPI_SUCCESS;
+    if (started) {
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        group_agree(MPI_COMM_WORLD, f);
+    }
+    if (f->status && rank == 0) fprintf(stderr, "amgscale: %s\n", f->text);
+    if (started) {
+        /* A launcher ends all ranks once one exits with an error, so rank 0 must have spoken by then. */
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Finalize();
+    }
+    return (int)f->status;
+}
+
+static bool is_help(const char *word) { return !strcmp(word, "--help") || !strcmp(word, "-h"); }
+
+static int dispatch(int argc, char **argv) {
+    const char *command = argc > 1 ? argv[1] : "";
+    bool help = !strcmp(command, "help");
+    if (help && argc > 2) command = argv[2];
+    for (int i = 1; i < argc; i++) help |= is_help(argv[i]);
+
+    if (help && !strcmp(command, "solve"))
+        print_solve_help();
+    else if (help)
+        print_usage();
+    else if (!strcmp(command, "--version"))
+        puts("amgscale " AMGSCALE_VERSION);
+    else if (!strcmp(command, "solve"))
+        return command_solve(argc, argv);
+    else if (!strcmp(command, "info"))
+        return command_info(argc, argv);
+    else {
+        fault f = {0};
+        const char *const commands[] = {"solve", "info", "--help", "--version", NULL};
+        if (argc == 1)
+            fault_set(&f, AMGSCALE_BAD_INPUT, "no command; try 'amgscale solve' or 'amgscale --help'");
+        fault_set(&f, AMGSCALE_BAD_INPUT, "unknown command '%.80s'; did you mean '%s'?", command,
+                  text_nearest(command, commands));
+        return exit_with(&f);
+    }
+    return AMGSCALE_OK;
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argc, argv);
+    if (status || !(fflush(stdout) || ferror(stdout))) return status;
+    fprintf(stderr, "amgscale: cannot write to standard output\n");
+    return AMGSCALE_MACHINE;
+}

@@ -1,0 +1,188 @@
+#include "cli/measure.h"
+
+#include "comm/group.h"
+#include "record/collect.h"
+#include "record/dump.h"
+#include "record/record.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const double PROGRESS_INTERVAL = 2; /* seconds; a shorter run prints none */
+
+typedef struct {
+    const machine *machine;
+    device *device;
+    report *report;
+    linear_system system;
+    dump dump;
+    double began, last_progress;
+    double phase_began;
+    rank_result mine;
+} run;
+
+__attribute__((format(printf, 2, 3))) static void progress(run *x, const char *format, ...) {
+    double now = host_seconds();
+    if (x->machine->rank || now - x->last_progress < PROGRESS_INTERVAL || device_failed(x->device)) return;
+    x->last_progress = now;
+    char text[128];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "[%6.1f s] %s\n", now - x->began, text);
+}
+
+static void start_clock(run *x, bool by_level) {
+    x->phase_began = host_seconds();
+    if (by_level) device_timeline_start(x->device);
+}
+
+/* Leaves the ledger on the output phase. */
+static double stop_clock(run *x) {
+    device_timeline_stop(x->device);
+    double seconds = host_seconds() - x->phase_began;
+    ledger_resume(&x->device->ledger, PHASE_OUTPUT);
+    device_scope(x->device, 0, OP_OUTPUT);
+    x->machine->comm->patterns.enabled = false;
+    return seconds;
+}
+
+/* Barriers stand on both sides of a phase, outside its time. */
+static void begin_phase(run *x, ledger_phase phase, ledger_operation first) {
+    ledger_restart(&x->device->ledger, phase);
+    device_scope(x->device, 0, first);
+    x->machine->comm->patterns.enabled =
+        phase == PHASE_ASSEMBLE || phase == PHASE_SETUP_COLD || phase == PHASE_SOLVE_COLD;
+    MPI_Barrier(x->machine->group);
+    start_clock(x, phase != PHASE_SOLVE_COLD && phase != PHASE_SOLVE);
+}
+
+static double end_phase(run *x) {
+    double seconds = stop_clock(x);
+    MPI_Barrier(x->machine->group);
+    return seconds;
+}
+
+/* So that a crash later on leaves the patterns so far. */
+static void save_patterns(run *x) {
+    const machine *m = x->machine;
+    const char *path = x->report->options.out;
+    if (!path[0] || m->comm->failed) return;
+    collect_patterns(x->report, m->group, &m->comm->patterns);
+    if (m->rank == 0) record_write(x->report, path, true, &x->device->fault);
+    comm_agree(m->comm);
+}
+
+/* Output during the cold set-up, with its clock stopped. */
+static void level_done(void *context, const level_view *level) {
+    run *x = context;
+    x->mine.setup_cold_seconds += stop_clock(x);
+    progress(x, "set-up: level %d done, %s rows", level->index, phrase_count(level->a->space.total).text);
+    if (x->dump.folder) dump_level(&x->dump, level);
+    save_patterns(x);
+    group_all(x->machine->group, true); /* the ranks restart their clocks together */
+    ledger_resume(&x->device->ledger, PHASE_SETUP_COLD);
+    device_scope(x->device, level->index, OP_FORMAT);
+    x->machine->comm->patterns.enabled = true;
+    start_clock(x, true);
+}
+
+static void iteration_done(void *context, int iteration, double residual) {
+    progress(context, "cold solve: iteration %d, residual %.1e", iteration, residual);
+}
+
+static void assemble(run *x, const poisson_problem *problem) {
+    begin_phase(x, PHASE_ASSEMBLE, OP_ASSEMBLE);
+    x->system = poisson_assemble(x->machine->comm, problem);
+    x->mine.assemble_seconds = end_phase(x);
+    progress(x, "assembled");
+    if (x->dump.folder && !x->machine->comm->failed) dump_system(&x->dump);
+    save_patterns(x);
+}
+
+static solver *set_up(run *x, ledger_phase phase, solver_observer observer, double *seconds) {
+    begin_phase(x, phase, OP_FORMAT);
+    solver *s = solver_create(x->machine->comm, &x->system, &x->report->options, observer);
+    double rest = end_phase(x);
+    *seconds += rest;
+    progress(x, "%s set-up done", phase == PHASE_SETUP ? "warm" : "cold");
+    return s;
+}
+
+static solve_result solve(run *x, solver *s, ledger_phase phase, double *seconds) {
+    begin_phase(x, phase, OP_VECTOR);
+    solve_result result = solver_solve(s, x->system.b);
+    *seconds = end_phase(x);
+    return result;
+}
+
+static void run_cold(run *x) {
+    solver *s = set_up(x, PHASE_SETUP_COLD, (solver_observer){level_done, iteration_done, x},
+                       &x->mine.setup_cold_seconds);
+    if (!x->machine->comm->failed) solve(x, s, PHASE_SOLVE_COLD, &x->mine.solve_cold_seconds);
+    save_patterns(x);
+    solver_destroy(s);
+}
+
+static void conclude(report *r, solve_result result) {
+    r->result.iterations = result.iterations;
+    r->result.rhs_norm = result.rhs_norm;
+    r->result.residual = result.residual;
+    r->status = result.outcome == CG_CONVERGED ? RUN_CONVERGED : RUN_NOT_CONVERGED;
+    if (r->status == RUN_NOT_CONVERGED)
+        fault_set(&r->fault, AMGSCALE_NOT_CONVERGED,
+                  "not converged: the residual is %.2e after %d iterations; %s", result.residual,
+                  result.iterations, outcome_text(result.outcome));
+}
+
+static void run_warm(run *x, const poisson_problem *problem, double *solve_seconds) {
+    const machine *m = x->machine;
+    report *r = x->report;
+    solver *s = set_up(x, PHASE_SETUP, (solver_observer){0}, &x->mine.setup_seconds);
+    if (!m->comm->failed) {
+        for (int i = 0; i < r->options.solves; i++) {
+            solve(x, s, PHASE_SOLVE, solve_seconds + i);
+            progress(x, "timed solve %d of %d done", i + 1, r->options.solves);
+        }
+        s->use_graph = false;
+        conclude(r, solve(x, s, PHASE_SOLVE_PROFILED, &x->mine.solve_profiled_seconds));
+        r->result.error_max = poisson_error(m->comm, problem, s->x);
+        if (x->dump.folder) dump_solution(&x->dump, s->x);
+        collect_levels(r, m->group, s);
+    }
+    solver_destroy(s);
+}
+
+static void wait_for_all(void *context) { MPI_Barrier(((run *)context)->machine->node); }
+
+/* The copy is timed last, when the solver's memory is free and its peaks are read. */
+static void measure_machine(run *x) {
+    const device *d = x->device;
+    x->mine.peak_host_bytes = (int64_t)host_peak_bytes();
+    if (d->backend.separate_memory) {
+        x->mine.peak_device_bytes = (int64_t)d->pool.peak_used;
+        x->mine.reserved_device_bytes = (int64_t)d->pool.peak_reserved;
+    }
+    x->mine.copy_bandwidth = device_copy_bandwidth(x->device, x->machine->sharing, wait_for_all, x);
+}
+
+void measure(const machine *m, const poisson_problem *problem, report *r) {
+    run x = {
+        m, m->device, r, .began = host_seconds(), .last_progress = host_seconds(), .mine = {.rank = m->rank}};
+    if (r->options.dump[0]) x.dump = (dump){r->options.dump, m->group, m->comm, &x.system};
+    double *solve_seconds = HOST_NEW(double, r->options.solves);
+    assemble(&x, problem);
+    if (!m->comm->failed) run_cold(&x);
+    if (!m->comm->failed) run_warm(&x, problem, solve_seconds);
+    linear_system_free(m->device, &x.system);
+    if (m->comm->failed) {
+        r->status = RUN_FAILED;
+        r->fault = m->device->fault;
+    } else {
+        measure_machine(&x);
+        collect_results(r, m->group, &m->device->ledger, &x.mine, solve_seconds);
+    }
+    free(solve_seconds);
+}

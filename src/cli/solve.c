@@ -1,0 +1,92 @@
+/* amgscale solve: from the command line to the last record. */
+#include "cli/commands.h"
+#include "cli/measure.h"
+#include "comm/aware.h"
+#include "comm/group.h"
+#include "record/dump.h"
+#include "record/files.h"
+#include "record/json.h"
+#include "record/provenance.h"
+#include "record/record.h"
+#include "record/tables.h"
+
+#include <stdlib.h>
+
+/* The command line is read twice: first to find --config, then to override it. */
+static bool read_options(options *o, int count, char *const *arguments, fault *f) {
+    options_defaults(o);
+    if (!options_read_arguments(o, count, arguments, f)) return false;
+    if (!o->config[0]) return true;
+    return (record_is_hdf5(o->config) ? record_read_options : options_read_file)(o, o->config, f) &&
+           options_read_arguments(o, count, arguments, f);
+}
+
+static void describe_run(report *r, const machine *m, const poisson_problem *problem, int argc, char **argv) {
+    const device_identity *identity = &m->device->backend.identity;
+    const int *grid = r->options.grid;
+    r->setting.unknowns = problem->unknowns, r->setting.nonzeros = problem->nonzeros;
+    SET_TEXT(r->setting.grid, phrase_of("%d,%d,%d", grid[0], grid[1], grid[2]).text);
+    int at[3] = {0};
+    grid_locate(&problem->model.mesh, m->rank, at);
+    rank_place mine = {m->rank, m->node_number, at[0], at[1], at[2]};
+    provenance_of_rank(&mine, identity);
+    r->places = group_gather(m->group, &mine, 1, sizeof mine);
+    provenance_of_build(&r->provenance);
+    provenance_of_run(&r->provenance, identity, argc, argv);
+    provenance_of_environment(&r->environment);
+}
+
+/* Whatever is wrong with the outputs shows here, before any work. */
+static void open_outputs(const report *r, fault *f) {
+    const options *o = &r->options;
+    if (o->out[0] && !file_may_write(o->out, o->overwrite, f)) return;
+    if (o->dump[0] && !dump_prepare(o->dump, o->overwrite, f)) return;
+    if (o->out[0] && !record_write(r, o->out, o->overwrite, f)) return;
+    if (!o->json) print_setting(stdout, r);
+}
+
+/* The results are printed even if the record cannot be written. */
+static void close_outputs(report *r, fault *f) {
+    options *o = &r->options;
+    if (r->status == RUN_FAILED) *f = r->fault;
+    if (o->out[0] && !record_write(r, o->out, true, f)) o->out[0] = '\0';
+    if (r->finished) (o->json ? json_print_report : print_results)(stdout, r);
+    fflush(stdout);
+    if (!f->status) *f = r->fault;
+}
+
+static void run_job(report *r, int argc, char **argv, fault *f) {
+    int ranks = 0;
+    poisson_problem problem;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (!f->status) poisson_describe(&problem, &r->options, ranks, f);
+    if (group_agree(MPI_COMM_WORLD, f)) return;
+    if (r->options.pc != PC_AMG) r->options.precision = PRECISION_DOUBLE;
+
+    machine m = {0};
+    if (!machine_open(&m, r, f)) {
+        describe_run(r, &m, &problem, argc, argv);
+        if (m.rank == 0) open_outputs(r, f);
+    }
+    if (!group_agree(m.group, f)) {
+        measure(&m, &problem, r);
+        if (m.rank == 0) close_outputs(r, f);
+    }
+    machine_close(&m);
+}
+
+int command_solve(int argc, char **argv) {
+    fault f = {0};
+    report *r = HOST_NEW(report, 1);
+    bool understood = read_options(&r->options, argc - 2, argv + 2, &f);
+    if (understood || launcher_present()) {
+        bool wants_gpu = r->options.backend == BACKEND_AUTO || r->options.backend == BACKEND_CUDA;
+        if (understood && wants_gpu && launcher_node_rank() >= 0)
+            backend_choose_gpu_early(launcher_node_rank());
+        MPI_Init(NULL, NULL);
+        run_job(r, argc, argv, &f);
+    }
+    report_free(r);
+    free(r);
+    return exit_with(&f);
+}

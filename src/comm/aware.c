@@ -1,0 +1,93 @@
+#include "comm/aware.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+
+static long number_in(const char *variable) {
+    const char *value = getenv(variable);
+    return value ? strtol(value, NULL, 10) : 0;
+}
+
+/* These extensions are looked up by name, because the library need not have them. */
+static bool ask_cuda_support(void) {
+    int (*query)(void) = NULL;
+    *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    return query && query();
+}
+
+static bool ask_mpich(void) {
+    enum { GPU_SUPPORT_CUDA = 0 };
+    int (*query)(int, int *) = NULL, supported = 0;
+    *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_GPU_query_support");
+    return query ? query(GPU_SUPPORT_CUDA, &supported) == MPI_SUCCESS && supported : ask_cuda_support();
+}
+
+static bool ask_cray(void) {
+    return number_in("MPICH_GPU_SUPPORT_ENABLED") && host_has_library("libmpi_gtl_cuda");
+}
+
+static bool ask_mvapich(void) { return number_in("MV2_USE_CUDA") || number_in("MVP_ENABLE_GPU"); }
+
+static bool ask_intel(void) { return number_in("I_MPI_OFFLOAD") != 0; }
+
+/* Derivatives come before what they derive from, whose name they may also print. */
+static const struct {
+    const char *signature;
+    mpi_flavour flavour;
+} known[] = {
+    {"CRAY MPICH",
+     {"Cray MPICH",
+      "set MPICH_GPU_SUPPORT_ENABLED=1, and link with a craype-accel-nvidia module loaded so that "
+      "libmpi_gtl_cuda is used",
+      ask_cray}},
+    {"MVAPICH",
+     {"MVAPICH", "use a CUDA build and set MV2_USE_CUDA=1 (MVP_ENABLE_GPU=1 from version 3)", ask_mvapich}},
+    {"Intel(R) MPI", {"Intel MPI", "set I_MPI_OFFLOAD=1 and I_MPI_OFFLOAD_MODE=cuda", ask_intel}},
+    {"Spectrum", {"Spectrum MPI", "launch with jsrun --smpiargs=\"-gpu\" or mpirun -gpu", ask_cuda_support}},
+    {"Open MPI",
+     {"Open MPI", "use a build configured --with-cuda and set OMPI_MCA_opal_cuda_support=1",
+      ask_cuda_support}},
+    {"MPICH", {"MPICH", "use a build configured --with-cuda and set MPIR_CVAR_ENABLE_GPU=1", ask_mpich}},
+    {"", {"this MPI", "see its manual, or try --gpu-aware unchecked", ask_mpich}},
+};
+
+const mpi_flavour *mpi_flavour_loaded(void) {
+    int i = 0;
+    while (!strcasestr(mpi_library_version(), known[i].signature)) i++;
+    return &known[i].flavour;
+}
+
+const char *mpi_library_version(void) {
+    /* The loaded library's limit may exceed the header's: MPICH's is 8192, Open MPI's 256. */
+    static char version[MPI_MAX_LIBRARY_VERSION_STRING + 8192];
+    if (version[0]) return version;
+    int length = 0;
+    MPI_Get_library_version(version, &length);
+    char *end = version;
+    for (const char *c = version; *c; c++)
+        if (!isspace((unsigned char)*c))
+            *end++ = *c;
+        else if (end > version && end[-1] != ' ')
+            *end++ = ' ';
+    *end = '\0';
+    text_trim(version);
+    return version;
+}
+
+int launcher_node_rank(void) {
+    /* Slurm's comes last: it is also set inside a batch script, whatever launcher runs there. */
+    const char *value = host_variable((const char *const[]){
+        "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+        "PMI_LOCAL_RANK", "FLUX_TASK_LOCAL_ID", "JSM_NAMESPACE_LOCAL_RANK", "SLURM_LOCALID", NULL});
+    return value ? (int)strtol(value, NULL, 10) : -1;
+}
+
+bool launcher_present(void) {
+    return host_variable((const char *const[]){"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID",
+                                               "FLUX_TASK_RANK", "SLURM_STEP_ID", NULL}) != NULL;
+}

@@ -1,0 +1,25 @@
+/* Which MPI is loaded, and whether it takes CUDA buffers. Local. */
+#ifndef AMG_COMM_AWARE_H
+#define AMG_COMM_AWARE_H
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *name;
+    const char *how_to_enable;
+    bool (*is_gpu_aware)(void); /* only after MPI_Init */
+} mpi_flavour;
+
+/* Decided at run time, since a program may run on another MPI than it was linked with. Needs no MPI_Init. */
+const mpi_flavour *mpi_flavour_loaded(void);
+
+/* The library's description of itself, on one line. Needs no MPI_Init. */
+const char *mpi_library_version(void);
+
+/* What a launcher says before MPI_Init: this process's rank within its node, or -1. */
+int launcher_node_rank(void);
+
+/* Whether a launcher started this process. */
+bool launcher_present(void);
+
+#endif

@@ -1,0 +1,59 @@
+/* The solver's communicator. Every call is booked on the device's ledger, and all are collective unless they
+ * say otherwise. On one rank they make no MPI call. */
+#ifndef AMG_COMM_COMM_H
+#define AMG_COMM_COMM_H
+
+#include "backend/device.h"
+#include "comm/patterns.h"
+
+#include <mpi.h>
+
+typedef struct {
+    MPI_Comm mpi;
+    int rank, size;
+    device *device;
+    bool gpu_aware; /* device buffers go to MPI as they are */
+    bool failed;    /* all ranks share the device's fault, so collective calls do nothing */
+
+    int node_size, *node_ranks; /* the ranks on this node, in ascending order */
+    int routes_made;
+    list requests;
+    struct {
+        void *memory;
+        size_t bytes;
+    } staging[2]; /* pinned: outgoing, incoming */
+    pattern_log patterns;
+} comm;
+
+/* `node` holds the ranks of `parent` that share this node. Borrows the device. */
+comm *comm_create(MPI_Comm parent, MPI_Comm node, device *d, bool gpu_aware);
+void comm_destroy(comm *c);
+
+/* Gives every rank the fault of the lowest rank that has one, and returns its status.
+ * Call it between allocating a buffer and exchanging through it. */
+amgscale_status comm_agree(comm *c);
+
+/* Reductions in place, on the host. */
+void comm_sum(comm *c, double *values, int count);
+double comm_max(comm *c, double value);
+
+/* The first `count` of the device's sums, added over the ranks. */
+void comm_read_sums(comm *c, double *sums, int count);
+
+/* Who owns which rows: rank r has [first[r], first[r + 1]). The only table that grows with the ranks. */
+typedef struct {
+    amg_global *first;
+    int ranks;
+} partition;
+
+partition partition_create(comm *c, amg_local own_rows);
+void partition_free(partition *p);              /* local */
+int partition_active_ranks(const partition *p); /* local */
+static inline amg_global partition_total(const partition *p) { return p->first ? p->first[p->ranks] : 0; }
+
+/* For the files of this folder: books the time since `start` as spent waiting for MPI. */
+static inline void comm_waited(comm *c, double start) {
+    ledger_current(&c->device->ledger)->wait_seconds += host_seconds() - start;
+}
+
+#endif

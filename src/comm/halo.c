@@ -1,0 +1,64 @@
+#include "comm/halo.h"
+
+#include <stdlib.h>
+
+/* Sorted ghosts come in one run for each owner. */
+static peers find_owners(device *d, column_space space, const partition *owners) {
+    if (!space.ghosts) return peers_create(0);
+    size_t bytes = (size_t)(owners->ranks + 1) * sizeof(amg_global);
+    amg_global *bound = host_alloc(bytes, 1), *on_device = device_alloc(d, bytes);
+    device_upload(d, on_device, owners->first, bytes, CAUSE_SETUP);
+    LAUNCH(d, ghost_bounds, each(owners->ranks + 1), space, on_device);
+    device_download(d, bound, on_device, bytes, CAUSE_SETUP);
+    device_free(d, on_device);
+
+    int count = 0;
+    for (int rank = 0; rank < owners->ranks; rank++) count += bound[rank + 1] > bound[rank];
+    peers from = peers_create(count);
+    for (int rank = 0, i = 0; rank < owners->ranks; rank++) {
+        if (bound[rank + 1] <= bound[rank]) continue;
+        from.rank[i++] = rank;
+        from.start[i] = (amg_local)bound[rank + 1];
+    }
+    free(bound);
+    return from;
+}
+
+halo halo_create(comm *c, column_space space, const partition *owners) {
+    device *d = c->device;
+    halo h = {
+        .route = route_discover(c, find_owners(d, space, owners)), .own = space.own, .ghosts = space.ghosts};
+    h.sent = peers_items(&h.route.to);
+    h.index = DEVICE_NEW(d, amg_local, h.sent);
+    h.buffer = device_alloc(d, (size_t)h.sent * ROUTE_UNIT);
+    if (comm_agree(c)) return h;
+    exchange_run(c, (exchange){&h.route, true, sizeof(amg_global), space.ghost, h.buffer});
+    LAUNCH(d, find_local, each(h.sent), space, h.buffer, h.index);
+    return h;
+}
+
+void halo_free(device *d, halo *h) {
+    route_free(&h->route);
+    device_free(d, h->index);
+    device_free(d, h->buffer);
+    *h = (halo){0};
+}
+
+exchange halo_begin(comm *c, const halo *h, void *vector, size_t unit) {
+    exchange x = {&h->route, false, unit, h->buffer, vector ? (char *)vector + h->own * unit : NULL};
+    LAUNCH(c->device, gather, each(h->sent), h->index, vector, h->buffer, (int)unit);
+    ledger_work(&c->device->ledger, 0, h->sent * (int64_t)(sizeof(amg_local) + 2 * unit));
+    exchange_begin(c, &x);
+    return x;
+}
+
+void halo_fill(comm *c, const halo *h, void *vector, size_t unit) {
+    exchange x = halo_begin(c, h, vector, unit);
+    exchange_end(c, &x);
+}
+
+exchange halo_begin_return(comm *c, const halo *h, const void *vector, size_t unit) {
+    exchange x = {&h->route, true, unit, vector ? (const char *)vector + h->own * unit : NULL, h->buffer};
+    exchange_begin(c, &x);
+    return x;
+}

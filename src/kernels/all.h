@@ -1,0 +1,14 @@
+/* The bodies of all kernels, for back ends. */
+#ifndef AMG_KERNELS_ALL_H
+#define AMG_KERNELS_ALL_H
+
+#include "kernels/apply.h"
+#include "kernels/cg.h"
+#include "kernels/coarsen.h"
+#include "kernels/dense.h"
+#include "kernels/list.h"
+#include "kernels/poisson.h"
+#include "kernels/product.h"
+#include "kernels/scaling.h"
+
+#endif

@@ -1,0 +1,112 @@
+/* Conjugate gradients: the vector kernels, and the scalar steps between them.
+ *
+ * The preconditioner works on rs = unit S r, where S is its diagonal scaling and unit = 1 / |b|, so that
+ * fp32 holds the values whatever the scale of the system. It returns zs, and z = S zs. */
+#ifndef AMG_KERNELS_CG_H
+#define AMG_KERNELS_CG_H
+
+#include "kernels/slices.h"
+
+typedef enum {
+    CG_RUNNING,
+    CG_CONVERGED,
+    CG_OUT_OF_ITERATIONS,
+    CG_STAGNATED,
+    CG_INDEFINITE_PRECONDITIONER,
+    CG_INDEFINITE_MATRIX,
+    CG_NOT_FINITE
+} cg_outcome;
+
+/* Where kernels leave their sums. Each group of three is one reduction. */
+enum { SUM_PQ, SUM_RQ, SUM_QQ, SUM_RR, SUM_RSRS, SUM_RSZS, CG_SUMS };
+
+typedef struct {
+    double unit, target; /* target = (rtol |b|)^2 */
+    double rr, rz, alpha, beta;
+    int32_t iterations, limit;
+    cg_outcome outcome;
+    bool diagonal; /* zs is rs itself */
+} cg_state;
+
+typedef enum {
+    CG_AFTER_PRECONDITIONER,
+    CG_AFTER_PRODUCT,
+    CG_AFTER_UPDATE,  /* tests the new r.r */
+    CG_BEFORE_UPDATE, /* tests |r - alpha q|^2 from the product's sums, which saves a reduction */
+} cg_stage;
+
+AMG_KERNEL void cg_test(cg_state *s, double rr) {
+    s->rr = rr;
+    if (!(rr < INFINITY))
+        s->outcome = CG_NOT_FINITE;
+    else if (rr <= s->target)
+        s->outcome = CG_CONVERGED;
+    else if (s->iterations >= s->limit)
+        s->outcome = CG_OUT_OF_ITERATIONS;
+}
+
+/* Once there is an outcome, the rest of that iteration leaves x and r as they are. */
+AMG_KERNEL void cg_advance(cg_state *s, const double *sums, cg_stage stage) {
+    if (stage == CG_AFTER_PRECONDITIONER) {
+        double rz = sums[s->diagonal ? SUM_RSRS : SUM_RSZS] / s->unit;
+        cg_test(s, sums[SUM_RR]);
+        if (!s->outcome && !(rz > 0 && rz < INFINITY)) s->outcome = CG_INDEFINITE_PRECONDITIONER;
+        s->beta = s->outcome || s->rz == 0 ? 0 : rz / s->rz;
+        s->rz = rz;
+    } else if (stage == CG_AFTER_PRODUCT) {
+        if (!s->outcome && !(sums[SUM_PQ] > 0))
+            s->outcome = sums[SUM_PQ] <= 0 ? CG_INDEFINITE_MATRIX : CG_NOT_FINITE;
+        s->alpha = s->outcome ? 0 : s->rz / sums[SUM_PQ];
+        s->iterations += !s->outcome;
+    } else if (!s->outcome && stage == CG_AFTER_UPDATE) {
+        cg_test(s, sums[SUM_RR]);
+    } else if (!s->outcome) {
+        /* Cancellation hides a fall by more than 1e-7. The next iteration's exact r.r then shows it. */
+        double rr = s->rr - 2 * s->alpha * sums[SUM_RQ] + s->alpha * (s->alpha * sums[SUM_QQ]);
+        cg_test(s, rr < 1e-14 * s->rr ? 1e-14 * s->rr : rr);
+    }
+}
+
+typedef struct {
+    cg_state *state;
+    const double *sums;
+    cg_stage stage;
+} cg_step_args;
+
+AMG_KERNEL void cg_step_kernel(cg_step_args k, amg_local unused) {
+    (void)unused;
+    cg_advance(k.state, k.sums, k.stage);
+}
+
+typedef struct {
+    const cg_state *state;
+    double *x, *r, *p;
+    const double *q;
+    amg_precision precision; /* of the next three */
+    const void *scale;       /* optional */
+    void *rs;
+    const void *zs;
+} cg_vectors;
+
+typedef cg_vectors cg_residual_args, cg_direction_args;
+
+/* r -= alpha q, and the preconditioner's input. The sums are r.r and rs.rs. */
+AMG_KERNEL void cg_residual_kernel(cg_residual_args k, amg_local i, double *sums) {
+    double r = k.r[i], q = k.q ? k.q[i] : 0, alpha = k.state->alpha;
+    double scale = k.state->unit * (k.scale ? load_real(k.scale, k.precision, (size_t)i) : 1);
+    if (alpha != 0) k.r[i] = r -= alpha * q;
+    store_real(k.rs, k.precision, (size_t)i, scale * r);
+    sums[0] += r * r;
+    sums[1] += (scale * r) * (scale * r);
+}
+
+/* p = z + beta p. The last iteration's x += alpha p happens here, where p is being read anyway. */
+AMG_KERNEL void cg_direction_kernel(cg_direction_args k, amg_local i) {
+    double p = k.p[i], x = k.x[i], alpha = k.state->alpha;
+    double z = k.zs ? load_real(k.zs, k.precision, (size_t)i) : 0;
+    if (k.zs && k.scale) z *= load_real(k.scale, k.precision, (size_t)i);
+    if (k.zs) k.p[i] = z + k.state->beta * p;
+    if (alpha != 0) k.x[i] = x + alpha * p;
+}
+
+#endif

@@ -1,0 +1,127 @@
+/* The inverse of a small symmetric matrix, by the sweep operator (Goodnight 1979) in blocks.
+ * Sweeping every block leaves minus the inverse. Only the lower triangle is kept meanwhile. */
+#ifndef AMG_KERNELS_DENSE_H
+#define AMG_KERNELS_DENSE_H
+
+#include "kernels/slices.h"
+
+enum { DENSE_BLOCK = 16 };
+
+/* The diagonal is scaled to 1, so a pivot this small is rounding on a null vector. */
+#define NULL_PIVOT 1e-10
+
+typedef struct {
+    amg_local order; /* a multiple of DENSE_BLOCK; rows of padding are zero */
+    amg_local first; /* the block being swept */
+    double *a;
+    double *pivot;        /* minus the inverse of the diagonal block */
+    double *panel, *gain; /* the block's rows, and the inverse of the diagonal block times them */
+} sweep;
+
+typedef sweep sweep_pivot_args, sweep_panel_args, sweep_update_args, sweep_finish_args;
+
+AMG_KERNEL double *lower_entry(sweep k, amg_local i, amg_local j) {
+    return k.a + (size_t)AMG_MAX(i, j) * k.order + AMG_MIN(i, j);
+}
+
+typedef struct {
+    csr a;
+    entry_scaling scaling;
+    amg_local order;
+    double *dense;
+} densify_args;
+
+AMG_KERNEL void densify_kernel(densify_args k, amg_team t, amg_local i) {
+    FOR_LANES (t, e, k.a.start[i], k.a.start[i + 1])
+        k.dense[(size_t)i * k.order + k.a.column[e]] = scaled_entry(k.a, k.scaling, i, e);
+}
+
+/* Sweeps the diagonal block in scratch memory. A null pivot's row and column become zero. */
+AMG_KERNEL void sweep_pivot_kernel(sweep_pivot_args k, amg_team t, amg_local unused) {
+    (void)unused;
+    const amg_local size = DENSE_BLOCK * DENSE_BLOCK;
+    double *block = (double *)t.scratch, *row = block + size;
+    FOR_LANES (t, e, 0, size)
+        block[e] = *lower_entry(k, k.first + e / DENSE_BLOCK, k.first + e % DENSE_BLOCK);
+    for (amg_local p = 0; p < DENSE_BLOCK; p++) {
+        team_sync(t);
+        FOR_LANES (t, j, 0, DENSE_BLOCK) row[j] = block[p * DENSE_BLOCK + j];
+        team_sync(t);
+        double inverse = row[p] > NULL_PIVOT ? 1 / row[p] : 0;
+        FOR_LANES (t, e, 0, size) {
+            amg_local i = e / DENSE_BLOCK, j = e % DENSE_BLOCK;
+            if (i != p && j != p)
+                block[e] -= row[i] * row[j] * inverse;
+            else
+                block[e] = i == j ? -inverse : row[i == p ? j : i] * inverse;
+        }
+    }
+    FOR_LANES (t, e, 0, size) k.pivot[e] = block[e];
+}
+
+AMG_KERNEL void sweep_panel_kernel(sweep_panel_args k, amg_local item) {
+    amg_local p = item / k.order, j = item % k.order;
+    double sum = 0;
+    for (amg_local q = 0; q < DENSE_BLOCK; q++)
+        sum -= k.pivot[p * DENSE_BLOCK + q] * *lower_entry(k, k.first + q, j);
+    k.gain[item] = sum;
+    k.panel[item] = *lower_entry(k, k.first + p, j);
+}
+
+enum { SWEEP_SPAN = 128 }; /* columns of one row that a team updates */
+
+AMG_KERNEL void sweep_update_kernel(sweep_update_args k, amg_team t, amg_local item) {
+    amg_local i = item % k.order, first = item / k.order * SWEEP_SPAN,
+              end = AMG_MIN(first + SWEEP_SPAN, i + 1);
+    double *__restrict__ row = k.a + (size_t)i * k.order;
+    const double *__restrict__ gain = k.gain;
+    amg_local p = i - k.first;
+    if (first >= end) return;
+    if (p >= 0 && p < DENSE_BLOCK) {
+        FOR_LANES (t, j, first, end)
+            row[j] = j < k.first ? gain[p * k.order + j] : k.pivot[p * DENSE_BLOCK + j - k.first];
+        return;
+    }
+    double factor[DENSE_BLOCK];
+    AMG_UNROLL
+    for (int q = 0; q < DENSE_BLOCK; q++) factor[q] = k.panel[q * k.order + i];
+    FOR_LANES (t, j, first, end) {
+        double value = row[j];
+        AMG_UNROLL
+        for (ptrdiff_t q = 0; q < DENSE_BLOCK; q++) value -= factor[q] * gain[q * k.order + j];
+        row[j] = value;
+    }
+    team_sync(t);
+    FOR_LANES (t, j, AMG_MAX(first, k.first), AMG_MIN(end, k.first + DENSE_BLOCK))
+        row[j] = gain[(j - k.first) * k.order + i];
+}
+
+/* Changes the sign, and mirrors the lower triangle. */
+AMG_KERNEL void sweep_finish_kernel(sweep_finish_args k, amg_local item) {
+    amg_local i = item / k.order, j = item % k.order;
+    if (j > i) return;
+    double value = -k.a[item];
+    k.a[item] = k.a[j * k.order + i] = value;
+}
+
+typedef struct {
+    amg_local rows, order;
+    const double *inverse;
+    amg_precision precision;
+    const void *b;
+    void *x;
+} dense_solve_args;
+
+AMG_KERNEL void dense_solve_kernel(dense_solve_args k, amg_team t, amg_local i) {
+    const double *row = k.inverse + (size_t)i * k.order;
+    double sum = 0;
+    if (k.precision == FP64) {
+        FOR_LANES (t, j, 0, k.rows) sum += row[j] * ((const double *)k.b)[j];
+    } else {
+        FOR_LANES (t, j, 0, k.rows) sum += row[j] * ((const float *)k.b)[j];
+    }
+    sum = team_sum(t, sum);
+    if (!t.lane) store_real(k.x, k.precision, (size_t)i, sum);
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* Every kernel, by kind. A back end fills its table from this list. */
+#ifndef AMG_KERNELS_LIST_H
+#define AMG_KERNELS_LIST_H
+
+// clang-format off
+#define AMG_KERNELS(ROW, SUM, TEAM) \
+    /* indexing.h */ \
+    ROW(gather) ROW(compact) ROW(flag_distinct) ROW(flag_used) ROW(flag_foreign) ROW(find_local) \
+    ROW(renumber) ROW(ghost_bounds) TEAM(transpose_keys) ROW(transpose_starts) ROW(transpose_fill) \
+    ROW(copies_pattern) ROW(measure_rows) TEAM(pack_rows) ROW(add_returned) \
+    /* product.h */ \
+    TEAM(product_count) TEAM(product_fill) \
+    /* slices.h */ \
+    TEAM(flag_border) SUM(split_rows) TEAM(slice_widths) TEAM(sort_window) TEAM(slice_bases) \
+    ROW(slice_columns) ROW(slice_values) TEAM(row_values) \
+    /* apply.h */ \
+    SUM(slice_product_64) SUM(slice_product_32) TEAM(row_product_64) TEAM(row_product_32) \
+    SUM(combine_64) SUM(combine_32) \
+    /* dense.h */ \
+    TEAM(densify) TEAM(sweep_pivot) ROW(sweep_panel) TEAM(sweep_update) ROW(sweep_finish) TEAM(dense_solve) \
+    /* scaling.h */ \
+    TEAM(diagonal_scale) ROW(convert) SUM(hashed_vector) \
+    /* coarsen.h */ \
+    ROW(link_weights) TEAM(survey_rows) TEAM(strong_links) ROW(roots_start) ROW(roots_spread) \
+    SUM(roots_decide) ROW(roots_flag) ROW(number_roots) ROW(join) ROW(tentative) ROW(prolongator) ROW(inherit) \
+    /* cg.h */ \
+    ROW(cg_step) SUM(cg_residual) ROW(cg_direction) \
+    /* poisson.h */ \
+    ROW(poisson_count) ROW(poisson_rows) ROW(poisson_error)
+// clang-format on
+
+#define AMG_KERNEL_ID(name) KERNEL_##name,
+typedef enum { AMG_KERNELS(AMG_KERNEL_ID, AMG_KERNEL_ID, AMG_KERNEL_ID) KERNEL_COUNT } kernel_id;
+
+#endif

@@ -1,0 +1,25 @@
+/* The atomic primitives of kernels, for a back end that runs one lane at a time.
+ * All are on integers, so the order of arrival changes no floating-point result. */
+#ifndef AMG_KERNELS_ONE_THREAD_H
+#define AMG_KERNELS_ONE_THREAD_H
+
+#include "kernels/team.h"
+
+#define AMG_KERNEL static inline __attribute__((always_inline))
+#define AMG_UNROLL _Pragma("GCC unroll 16")
+
+/* Stores `value` if the slot holds `expected`. Returns what it held. */
+AMG_KERNEL amg_local atomic_claim(amg_local *slot, amg_local expected, amg_local value) {
+    amg_local held = *slot;
+    if (held == expected) *slot = value;
+    return held;
+}
+
+/* Adds one, and returns the count before. */
+AMG_KERNEL amg_local atomic_next(amg_local *count) { return (*count)++; }
+
+AMG_KERNEL void atomic_raise(uint64_t *most, uint64_t value) {
+    if (value > *most) *most = value;
+}
+
+#endif

@@ -1,0 +1,177 @@
+/* Sliced ELL, and the kernels that convert compressed rows to it.
+ *
+ * A slice is SLICE_ROWS rows, padded to the longest. Its j-th strip holds the j-th entry of each row, side
+ * by side. A column is the strip's base plus a 16-bit offset; a slice in which some offset does not fit
+ * also stores the upper halves. Padding has the value zero and the base as its column. */
+#ifndef AMG_KERNELS_SLICES_H
+#define AMG_KERNELS_SLICES_H
+
+#include "kernels/indexing.h"
+
+enum { SLICE_ROWS = 32, SORT_WINDOW = 256 };
+
+/* Some rows of a matrix: map[0], map[1], ..., or the first `count` without a map. */
+typedef struct {
+    amg_local count;
+    amg_local *map;
+} row_set;
+
+AMG_KERNEL amg_local row_at(row_set rows, amg_local p) { return rows.map ? rows.map[p] : p; }
+
+typedef struct {
+    amg_local *start;      /* each slice's first strip */
+    amg_local *high_start; /* and its first strip of upper halves */
+    amg_local *base;
+    uint16_t *low, *high;
+} slices;
+
+/* A border row has a ghost column, or is one of the rows from `own_rows` on. */
+typedef struct {
+    csr a;
+    amg_local own_rows, own_columns;
+    amg_local *flag;
+} flag_border_args;
+
+AMG_KERNEL void flag_border_kernel(flag_border_args k, amg_team t, amg_local i) {
+    amg_local ghosts = i >= k.own_rows;
+    FOR_LANES (t, e, k.a.start[i], k.a.start[i + 1]) ghosts |= k.a.column[e] >= k.own_columns;
+    ghosts = team_max(t, ghosts);
+    if (!t.lane) k.flag[i] = ghosts;
+}
+
+/* Sum 0 counts the entries of the border rows. */
+typedef struct {
+    csr a;
+    const amg_local *position;
+    amg_local *interior, *border;
+} split_rows_args;
+
+AMG_KERNEL void split_rows_kernel(split_rows_args k, amg_local i, double *sums) {
+    if (is_selected(k.position, i)) {
+        k.border[k.position[i]] = i;
+        sums[0] += row_length(k.a, i);
+    } else
+        k.interior[i - k.position[i]] = i;
+}
+
+typedef struct {
+    csr a;
+    row_set rows;
+    amg_local *out;
+} slice_widths_args, sort_window_args;
+
+AMG_KERNEL void slice_widths_kernel(slice_widths_args k, amg_team t, amg_local slice) {
+    amg_local first = slice * SLICE_ROWS, width = 0;
+    FOR_LANES (t, p, first, AMG_MIN(first + SLICE_ROWS, k.rows.count)) {
+        amg_local length = row_length(k.a, row_at(k.rows, p));
+        width = AMG_MAX(width, length);
+    }
+    width = team_max(t, width);
+    if (!t.lane) k.out[slice] = width;
+}
+
+/* Orders the rows of a window by falling length. Equal rows keep their order, and so their locality. */
+AMG_KERNEL void sort_window_kernel(sort_window_args k, amg_team t, amg_local window) {
+    amg_local first = window * SORT_WINDOW, count = AMG_MIN(SORT_WINDOW, k.rows.count - first);
+    amg_local *length = (amg_local *)t.scratch, placed = 0, next = 0;
+    FOR_LANES (t, p, 0, count) {
+        length[p] = row_length(k.a, row_at(k.rows, first + p));
+        next = AMG_MAX(next, length[p]);
+    }
+    while (placed < count) { /* one pass for each distinct length */
+        amg_local current = team_max(t, next);
+        next = 0;
+        for (amg_local p = t.lane; p - t.lane < count; p += t.width) {
+            amg_local mine = p < count ? length[p] : -1, found;
+            amg_local position = placed + team_rank(t, mine == current, &found);
+            if (mine == current) k.out[first + position] = row_at(k.rows, first + p);
+            if (mine < current) next = AMG_MAX(next, mine);
+            placed += found;
+        }
+    }
+}
+
+typedef struct {
+    csr a;
+    row_set rows;
+    slices s;
+} slice_bases_args, slice_columns_args;
+
+/* Finds the base of each strip, and leaves the slice's number of upper strips in high_start. */
+AMG_KERNEL void slice_bases_kernel(slice_bases_args k, amg_team t, amg_local slice) {
+    amg_local first = slice * SLICE_ROWS, end = AMG_MIN(first + SLICE_ROWS, k.rows.count);
+    amg_local strip = k.s.start[slice], width = k.s.start[slice + 1] - strip, wide = 0;
+    FOR_LANES (t, j, 0, width) {
+        amg_local least = INT32_MAX, most = 0;
+        for (amg_local p = first; p < end; p++) {
+            amg_local i = row_at(k.rows, p);
+            if (j >= row_length(k.a, i)) continue;
+            amg_local column = k.a.column[k.a.start[i] + j];
+            least = AMG_MIN(least, column);
+            most = AMG_MAX(most, column);
+        }
+        k.s.base[strip + j] = least;
+        wide |= most - least > UINT16_MAX;
+    }
+    wide = team_max(t, wide);
+    if (!t.lane) k.s.high_start[slice] = wide ? width : 0;
+}
+
+/* Runs over whole slices, so that the rows past the end are padded too. */
+AMG_KERNEL void slice_columns_kernel(slice_columns_args k, amg_local p) {
+    amg_local slice = p / SLICE_ROWS, strip = k.s.start[slice], width = k.s.start[slice + 1] - strip;
+    amg_local first = 0, length = 0, high = k.s.high_start[slice];
+    bool wide = k.s.high_start[slice + 1] > high;
+    if (p < k.rows.count) first = k.a.start[row_at(k.rows, p)], length = row_length(k.a, row_at(k.rows, p));
+    for (amg_local j = 0; j < width; j++) {
+        uint32_t offset = j < length ? (uint32_t)(k.a.column[first + j] - k.s.base[strip + j]) : 0;
+        k.s.low[(size_t)(strip + j) * SLICE_ROWS + p % SLICE_ROWS] = (uint16_t)offset;
+        if (wide) k.s.high[(size_t)(high + j) * SLICE_ROWS + p % SLICE_ROWS] = (uint16_t)(offset >> 16);
+    }
+}
+
+/* Entry (i, j) is stored times row[i] and column[j]; a factor that is absent is 1. */
+typedef struct {
+    const double *row, *column;
+} entry_scaling;
+
+typedef struct {
+    csr a;
+    row_set rows;
+    const amg_local *slice_start;
+    entry_scaling scaling;
+    amg_precision precision;
+    void *value;
+} slice_values_args, row_values_args;
+
+AMG_KERNEL double scaled_entry(csr a, entry_scaling s, amg_local i, amg_local e) {
+    return s.row ? a.value[e] * (s.row[i] * s.column[a.column[e]]) : a.value[e];
+}
+
+AMG_KERNEL void store_real(void *array, amg_precision precision, size_t at, double value) {
+    if (precision == FP64)
+        ((double *)array)[at] = value;
+    else
+        ((float *)array)[at] = (float)value;
+}
+
+AMG_KERNEL double load_real(const void *array, amg_precision precision, size_t at) {
+    return precision == FP64 ? ((const double *)array)[at] : ((const float *)array)[at];
+}
+
+AMG_KERNEL void slice_values_kernel(slice_values_args k, amg_local p) {
+    amg_local slice = p / SLICE_ROWS, strip = k.slice_start[slice], width = k.slice_start[slice + 1] - strip;
+    amg_local i = 0, first = 0, length = 0;
+    if (p < k.rows.count) i = row_at(k.rows, p), first = k.a.start[i], length = row_length(k.a, i);
+    for (amg_local j = 0; j < width; j++)
+        store_real(k.value, k.precision, (size_t)(strip + j) * SLICE_ROWS + p % SLICE_ROWS,
+                   j < length ? scaled_entry(k.a, k.scaling, i, first + j) : 0);
+}
+
+/* The same for a matrix that stays in compressed rows. */
+AMG_KERNEL void row_values_kernel(row_values_args k, amg_team t, amg_local i) {
+    FOR_LANES (t, e, k.a.start[i], k.a.start[i + 1])
+        store_real(k.value, k.precision, (size_t)e, scaled_entry(k.a, k.scaling, i, e));
+}
+
+#endif

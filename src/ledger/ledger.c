@@ -1,0 +1,59 @@
+#include "ledger/ledger.h"
+
+#include <string.h>
+
+const char *const phase_names[PHASE_COUNT] = {"assemble", "setup_cold",     "setup", "solve_cold",
+                                              "solve",    "solve_profiled", "output"};
+
+const char *const operation_names[OP_COUNT] = {
+    "assemble",  "format",   "spectrum", "strength", "aggregate",    "prolongator",
+    "transpose", "galerkin", "factor",   "product",  "vector",       "check",
+    "smooth",    "residual", "restrict", "prolong",  "coarse_solve", "output"};
+
+#define COPIES(cause) "h2d_" cause "count", "h2d_" cause "bytes", "d2h_" cause "count", "d2h_" cause "bytes"
+
+// clang-format off
+const char *const counter_names[COUNTER_COUNT] = {
+    "flops", "model_bytes",
+    "messages", "message_bytes", "offnode_messages", "offnode_message_bytes", "received_bytes", "control_bytes",
+    "reductions", "launches", "library_calls", "syncs", "allocations", "driver_allocations",
+    COPIES(""), COPIES("halo_"), COPIES("scalar_"), COPIES("coarse_"), COPIES("setup_"), COPIES("output_")};
+// clang-format on
+
+void ledger_resume(ledger *l, ledger_phase phase) {
+    l->phase = phase;
+    l->sheet = &l->phases[phase];
+}
+
+void ledger_restart(ledger *l, ledger_phase phase) {
+    ledger_resume(l, phase);
+    memset(l->sheet, 0, sizeof *l->sheet);
+}
+
+void ledger_copy(ledger *l, bool to_device, copy_cause cause, size_t bytes) {
+    int64_t *all = ledger_current(l)->count + COUNT_COPIES + (to_device ? H2D_COUNT : D2H_COUNT);
+    int64_t *caused = all + (ptrdiff_t)COPY_COUNTERS * (1 + cause);
+    all[0]++, all[1] += (int64_t)bytes;
+    caused[0]++, caused[1] += (int64_t)bytes;
+}
+
+void ledger_replay(ledger *l, const ledger_sheet *captured) {
+    for (int level = 0; level < AMG_MAX_LEVELS; level++)
+        for (int op = 0; op < OP_COUNT; op++) {
+            const tally *t = &captured->at[level][op];
+            if (t->count[COUNT_LAUNCHES] || t->count[COUNT_LIBRARY_CALLS])
+                tally_add(&l->sheet->at[level][op], t);
+        }
+}
+
+void tally_add(tally *sum, const tally *term) {
+    for (int i = 0; i < COUNTER_COUNT; i++) sum->count[i] += term->count[i];
+    sum->seconds += term->seconds;
+    sum->wait_seconds += term->wait_seconds;
+}
+
+bool tally_is_empty(const tally *t) {
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        if (t->count[i]) return false;
+    return t->seconds == 0 && t->wait_seconds == 0;
+}

@@ -1,0 +1,112 @@
+#include "matrix/layout.h"
+
+static amg_local slices_in(row_set rows) { return (rows.count + SLICE_ROWS - 1) / SLICE_ROWS; }
+
+/* Fills in the starts of the slices, and returns the number of strips. */
+static amg_local measure_slices(device *d, csr a, row_set rows, amg_local **start) {
+    amg_local count = slices_in(rows);
+    *start = DEVICE_NEW(d, amg_local, count + 1);
+    LAUNCH(d, slice_widths, teams(d, count, SLICE_ROWS), a, rows, *start);
+    return device_scan(d, *start, count);
+}
+
+static double padded(amg_local strips) { return (double)strips * SLICE_ROWS; }
+
+/* Sorting costs a map and scatters the vectors' accesses: about as much as one entry a row. */
+static void sort_if_it_pays(device *d, csr a, layout_part *part) {
+    double price = part->rows.count + 0.03 * part->entries;
+    if (padded(part->strips) - part->entries <= price) return;
+    row_set sorted = {part->rows.count, DEVICE_NEW(d, amg_local, part->rows.count)};
+    launch windows = teams(d, (sorted.count + SORT_WINDOW - 1) / SORT_WINDOW, SORT_WINDOW);
+    LAUNCH(d, sort_window, with_scratch(windows, SORT_WINDOW * sizeof(amg_local)), a, part->rows, sorted.map);
+    amg_local *start = NULL, strips = measure_slices(d, a, sorted, &start);
+    bool pays = padded(part->strips - strips) > price;
+    device_free(d, pays ? part->rows.map : sorted.map);
+    device_free(d, pays ? part->s.start : start);
+    if (pays) part->rows = sorted, part->s.start = start, part->strips = strips;
+}
+
+/* A slice has one lane a row, so long rows need many of them to keep a GPU busy. */
+static bool suits_slices(const layout_part *part) {
+    double mean = part->rows.count ? (double)part->entries / part->rows.count : 0;
+    return part->entries && (mean <= 32 || part->rows.count >= 1000 * mean);
+}
+
+static void slice_part(device *d, csr a, layout_part *part) {
+    if (!suits_slices(part)) return;
+    part->strips = measure_slices(d, a, part->rows, &part->s.start);
+    sort_if_it_pays(d, a, part);
+    /* A few very long rows would pad whole slices. */
+    part->sliced = padded(part->strips) <= 1.5 * part->entries + 2.0 * part->rows.count;
+    if (!part->sliced) return;
+
+    slices *s = &part->s;
+    amg_local count = slices_in(part->rows);
+    s->base = DEVICE_NEW(d, amg_local, part->strips);
+    s->high_start = DEVICE_NEW(d, amg_local, count + 1);
+    LAUNCH(d, slice_bases, teams(d, count, (double)part->strips / count), a, part->rows, *s);
+    part->high_strips = device_scan(d, s->high_start, count);
+    s->low = DEVICE_NEW(d, uint16_t, (size_t)part->strips * SLICE_ROWS);
+    s->high = DEVICE_NEW(d, uint16_t, (size_t)part->high_strips * SLICE_ROWS);
+    LAUNCH(d, slice_columns, each(count * SLICE_ROWS), a, part->rows, *s);
+    ledger_work(&d->ledger, 0,
+                (int64_t)(4.0 * part->entries + 2 * (padded(part->strips) + padded(part->high_strips))));
+}
+
+static void split_rows(device *d, layout *l, amg_local own_rows, amg_local own_columns) {
+    csr a = l->rows;
+    layout_part *interior = &l->part[INTERIOR], *border = &l->part[BORDER];
+    amg_local *position = DEVICE_NEW(d, amg_local, a.rows + 1);
+    LAUNCH(d, flag_border, csr_teams(d, a), a, own_rows, own_columns, position);
+    amg_local count = device_scan(d, position, a.rows);
+    border->rows = (row_set){count, DEVICE_NEW(d, amg_local, count)};
+    interior->rows = (row_set){a.rows - count, DEVICE_NEW(d, amg_local, a.rows - count)};
+    LAUNCH(d, split_rows, with_sums(each(a.rows), d->sums, 1), a, position, interior->rows.map,
+           border->rows.map);
+    double entries = 0;
+    device_read_sums(d, &entries, 1);
+    border->entries = (amg_local)entries;
+    interior->entries = a.entries - border->entries;
+    device_free(d, position);
+}
+
+static layout arrange(device *d, layout l, amg_local own_rows, amg_local own_columns) {
+    l.part[INTERIOR] = (layout_part){.rows = {l.rows.rows, NULL}, .entries = l.rows.entries};
+    /* The library takes all rows at once, and no empty matrix. */
+    if (l.format == FORMAT_LIBRARY && l.rows.entries) return l;
+    if (l.links->space.ghosts) split_rows(d, &l, own_rows, own_columns);
+    for (int i = 0; i < LAYOUT_PARTS && l.format == FORMAT_SLICES && d->backend.coalesces; i++)
+        slice_part(d, l.rows, &l.part[i]);
+    int larger = l.part[BORDER].entries > l.part[INTERIOR].entries ? BORDER : INTERIOR;
+    l.format = l.part[larger].sliced ? FORMAT_SLICES : FORMAT_ROWS;
+    return l;
+}
+
+layout layout_create(device *d, const matrix *m, storage_format wanted) {
+    layout l = {.links = m, .rows = m->rows, .columns = m->space.own + m->space.ghosts, .format = wanted};
+    return arrange(d, l, m->rows.rows, m->space.own);
+}
+
+layout layout_create_transposed(device *d, const matrix *m, csr r, storage_format wanted) {
+    layout l = {.links = m, .transposed = true, .rows = r, .columns = m->rows.rows, .format = wanted};
+    return arrange(d, l, m->space.own, m->rows.rows);
+}
+
+void layout_free(device *d, layout *l) {
+    for (layout_part *part = l->part; part < l->part + LAYOUT_PARTS; part++) {
+        device_free(d, part->rows.map);
+        device_free(d, part->s.start), device_free(d, part->s.high_start);
+        device_free(d, part->s.base), device_free(d, part->s.low), device_free(d, part->s.high);
+    }
+    *l = (layout){0};
+}
+
+bool layout_needs_rows(const layout *l) {
+    for (const layout_part *part = l->part; part < l->part + LAYOUT_PARTS; part++)
+        if (part->rows.count && !part->sliced) return true;
+    return false;
+}
+
+const char *layout_format_name(const layout *l) {
+    return l->format == FORMAT_SLICES ? "sell" : l->format == FORMAT_ROWS ? "csr" : "cusparse";
+}

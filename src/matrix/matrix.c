@@ -1,0 +1,60 @@
+#include "matrix/matrix.h"
+
+#include "kernels/scaling.h"
+
+void matrix_connect(comm *c, matrix *m, const partition *column_owners) {
+    column_space tidy = space_tidy(c->device, m->space, m->rows);
+    device_free(c->device, m->space.ghost);
+    m->space = tidy;
+    m->halo = halo_create(c, tidy, column_owners);
+}
+
+void matrix_connect_back(device *d, matrix *m) {
+    const halo *h = &m->halo;
+    csr sources = csr_begin(d, h->own + h->sent);
+    sources.entries = sources.rows;
+    sources.column = DEVICE_NEW(d, amg_local, sources.entries);
+    LAUNCH(d, copies_pattern, each(sources.rows + 1), h->own, h->index, sources);
+    m->copies = csr_transpose(d, sources, h->own);
+    csr_free(d, &sources);
+}
+
+void matrix_end_return(comm *c, const matrix *m, const exchange *x, void *vector, add_type type) {
+    const halo *h = &m->halo;
+    exchange_end(c, x);
+    if (!h->sent) return;
+    LAUNCH(c->device, add_returned, each(h->own), m->copies, type, h->buffer, vector);
+    ledger_work(&c->device->ledger, type == ADD_KEYS ? 0 : h->sent,
+                csr_bytes(m->copies) + (h->sent + 2 * (int64_t)AMG_MIN(h->own, h->sent)) * (int64_t)x->unit);
+}
+
+void matrix_free(device *d, matrix *m) {
+    csr_free(d, &m->rows);
+    csr_free(d, &m->copies);
+    device_free(d, m->space.ghost);
+    halo_free(d, &m->halo);
+    *m = (matrix){0};
+}
+
+diagonal_scaling matrix_scaling(comm *c, const matrix *a, const double *floor) {
+    device *d = c->device;
+    diagonal_scaling s = {.scale = DEVICE_NEW(d, double, a->space.own + a->space.ghosts)};
+    if (comm_agree(c)) return s;
+    LAUNCH(d, diagonal_scale, with_sums(csr_teams(d, a->rows), d->sums, 3), a->rows, floor, s.scale);
+    ledger_work(&d->ledger, 2 * (int64_t)a->rows.rows,
+                4 * (int64_t)a->rows.entries + 20 * (int64_t)a->rows.rows);
+    halo_fill(c, &a->halo, s.scale, sizeof *s.scale);
+    double sums[3];
+    comm_read_sums(c, sums, 3);
+    s.null_rows = (amg_global)sums[0];
+    s.mean_scale = sums[1] / (double)a->space.total;
+    s.trace = sums[2];
+    return s;
+}
+
+void linear_system_free(device *d, linear_system *s) {
+    partition_free(&s->owners);
+    matrix_free(d, &s->a);
+    DEVICE_FREE(d, s->key);
+    DEVICE_FREE(d, s->b);
+}

@@ -1,0 +1,47 @@
+/* A matrix whose rows are divided among the ranks, and a linear system. */
+#ifndef AMG_MATRIX_MATRIX_H
+#define AMG_MATRIX_MATRIX_H
+
+#include "comm/halo.h"
+#include "matrix/columns.h"
+#include "matrix/csr.h"
+
+typedef struct {
+    csr rows;
+    column_space space;
+    halo halo;  /* after matrix_connect() */
+    csr copies; /* after matrix_connect_back(): row i lists i, then own + j for each sent item j that is i */
+} matrix;
+
+/* Collective, and ends in agreement. Drops unused ghosts, and makes the halo. */
+void matrix_connect(comm *c, matrix *m, const partition *column_owners);
+
+/* Local. Lets the ghosts' values travel back to their owners too. */
+void matrix_connect_back(device *d, matrix *m);
+
+/* Collective. Completes halo_begin_return() by adding what arrived to the owned part of `vector`. */
+void matrix_end_return(comm *c, const matrix *m, const exchange *x, void *vector, add_type type);
+
+void matrix_free(device *d, matrix *m);
+
+/* Collective. D^-1/2 of a square matrix, ghosts included, with zero where the diagonal does not exceed
+ * `floor` (device; optional). Ends in agreement. */
+typedef struct {
+    double *scale; /* device */
+    amg_global null_rows;
+    double mean_scale, trace;
+} diagonal_scaling;
+
+diagonal_scaling matrix_scaling(comm *c, const matrix *a, const double *floor);
+
+/* All that a solver sees of a problem. */
+typedef struct {
+    partition owners;
+    matrix a;
+    amg_key *key; /* device */
+    double *b;    /* device */
+} linear_system;
+
+void linear_system_free(device *d, linear_system *s);
+
+#endif

@@ -1,0 +1,124 @@
+#include "matrix/product.h"
+
+#include "kernels/product.h"
+
+/* Runs a pass over all rows with a small table, then over the rows left with ever larger ones. So the
+ * memory needed beyond the result is bounded, however many multiplications there are. */
+static void run_rounds(device *d, kernel_id pass, product_args k, double slots, double *products) {
+    const size_t slot_bytes = sizeof(amg_local) + (pass == KERNEL_product_fill ? sizeof(double) : 0);
+    const double lane_bytes = 192; /* of scratch; more would keep a GPU from running enough threads */
+    amg_local count = k.a.rows, *lists[2] = {NULL, NULL};
+    k.later_count = DEVICE_NEW(d, amg_local, 1);
+    k.table_bits = 3;
+    while ((1 << k.table_bits) < slots && k.table_bits < 12) k.table_bits++;
+    for (int round = 0; count; round++, k.table_bits = AMG_MIN(k.table_bits + 2, 30)) {
+        size_t size = (size_t)1 << k.table_bits;
+        double width = fmax(0.75 * csr_mean_length(k.b), (double)(size * slot_bytes) / lane_bytes);
+        launch how = with_scratch(teams(d, count, fmin(width, (double)size)), size * slot_bytes);
+        if (products) how = with_sums(how, d->sums, 1), how.add = round > 0;
+        if (round < 2) lists[round] = DEVICE_NEW(d, amg_local, count);
+        k.todo = k.later;
+        k.later = lists[round % 2];
+        device_zero(d, k.later_count, sizeof *k.later_count);
+        device_launch(d, pass, how, &k);
+        count = device_read_local(d, k.later_count);
+    }
+    if (products && k.a.rows) device_read_sums(d, products, 1);
+    device_free(d, lists[0]), device_free(d, lists[1]);
+    device_free(d, k.later_count);
+}
+
+static csr multiply_locally(device *d, product_args k) {
+    double products = 0, expected = csr_mean_length(k.a) * csr_mean_length(k.b);
+    k.c = csr_begin(d, k.a.rows);
+    run_rounds(d, KERNEL_product_count, k, fmin(expected, 6 * sqrt(expected)), &products);
+    csr_make_room(d, &k.c, true);
+    run_rounds(d, KERNEL_product_fill, k, 1.6 * csr_mean_length(k.c), NULL);
+    ledger_work(&d->ledger, 2 * (int64_t)products,
+                csr_bytes(k.a) + csr_bytes(k.b) + csr_bytes(k.b_more) + csr_bytes(k.c));
+    return k.c;
+}
+
+/* The same peers, with each one's share counted in entries of the rows that `start` delimits. */
+static peers in_entries(device *d, const peers *p, const amg_local *start) {
+    peers out = peers_create(p->count);
+    if (!p->count) return out;
+    size_t bytes = (size_t)(p->count + 1) * sizeof(amg_local);
+    amg_local *index = device_alloc(d, bytes), *found = device_alloc(d, bytes);
+    device_upload(d, index, p->start, bytes, CAUSE_SETUP);
+    LAUNCH(d, gather, each(p->count + 1), index, start, found, sizeof *found);
+    device_download(d, out.start, found, bytes, CAUSE_SETUP);
+    memcpy(out.rank, p->rank, (size_t)p->count * sizeof *p->rank);
+    device_free(d, index), device_free(d, found);
+    return out;
+}
+
+/* Sends rows of `b` along a halo: owned rows to the ranks that have them as ghosts or, reversed, the rows
+ * after the owned ones to their owners. The rows that arrive have their columns in `*global`. */
+static csr exchange_rows(comm *c, const matrix *b, const halo *h, bool reversed, amg_global **global) {
+    device *d = c->device;
+    const peers *to = reversed ? &h->route.from : &h->route.to,
+                *from = reversed ? &h->route.to : &h->route.from;
+    amg_local count = peers_items(to);
+    outgoing_rows out = {
+        .a = b->rows, .space = b->space, .index = reversed ? NULL : h->index, .first = h->own};
+    out.start = DEVICE_NEW(d, amg_local, count + 1);
+    csr in = csr_begin(d, peers_items(from));
+    LAUNCH_WITH(d, measure_rows, each(count), &out);
+    comm_agree(c);
+    exchange_run(c, (exchange){&h->route, reversed, sizeof(amg_local), out.start, in.start});
+
+    amg_local entries = device_scan(d, out.start, count);
+    out.column = DEVICE_NEW(d, amg_global, entries);
+    out.value = DEVICE_NEW(d, double, entries);
+    LAUNCH_WITH(d, pack_rows, teams(d, count, csr_mean_length(b->rows) / 2), &out);
+    csr_make_room(d, &in, true);
+    *global = DEVICE_NEW(d, amg_global, in.entries);
+    peers receivers = in_entries(d, to, out.start);
+    route entry_route = route_create(c, receivers, in_entries(d, from, in.start));
+    comm_agree(c);
+    exchange_run(c, (exchange){&entry_route, false, sizeof(amg_global), out.column, *global});
+    exchange_run(c, (exchange){&entry_route, false, sizeof(double), out.value, in.value});
+
+    route_free(&entry_route);
+    device_free(d, out.start), device_free(d, out.column), device_free(d, out.value);
+    return in;
+}
+
+/* `a` times the owned rows of `b` followed by those that arrive along the halo. */
+static matrix multiply_across(comm *c, csr a, const matrix *b, const halo *h, bool reversed,
+                              product_options how) {
+    device *d = c->device;
+    product_args k = {.a = a, .b = b->rows, .own = b->space.own, .wanted = how.wanted, .sorted = how.sorted};
+    matrix out = {.space = b->space};
+    out.space.ghost = NULL;
+    amg_local *ghost_map = NULL;
+    if (c->size > 1) {
+        amg_global *global = NULL;
+        k.b_more = exchange_rows(c, b, h, reversed, &global);
+        k.b.rows = h->own;
+        out.space = space_unite(d, b->space, global, k.b_more.entries);
+        k.ghost_map = ghost_map = DEVICE_NEW(d, amg_local, b->space.ghosts);
+        LAUNCH(d, find_local, each(b->space.ghosts), out.space, b->space.ghost, ghost_map);
+        LAUNCH(d, find_local, each(k.b_more.entries), out.space, global, k.b_more.column);
+        device_free(d, global);
+    }
+    out.rows = multiply_locally(d, k);
+    csr_free(d, &k.b_more);
+    device_free(d, ghost_map);
+    return out;
+}
+
+matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_options how) {
+    return multiply_across(c, a->rows, b, &a->halo, false, how);
+}
+
+matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, const matrix *b) {
+    bool alone = c->size == 1;
+    matrix parts = {.space = b->space};
+    parts.rows = multiply_locally(c->device, (product_args){.a = r, .b = b->rows, .sorted = alone});
+    if (alone) return parts;
+    matrix sum = multiply_across(c, p->copies, &parts, &p->halo, true, (product_options){.sorted = true});
+    csr_free(c->device, &parts.rows);
+    return sum;
+}

@@ -1,0 +1,20 @@
+/* Products of distributed sparse matrices. Results are not connected, and may have unused ghosts. */
+#ifndef AMG_MATRIX_PRODUCT_H
+#define AMG_MATRIX_PRODUCT_H
+
+#include "matrix/matrix.h"
+
+typedef struct {
+    bool sorted;             /* put each row in the order of its local columns */
+    const amg_local *wanted; /* optional CSR starts: rows that are empty there stay empty */
+} product_options;
+
+/* Collective. A B, where `a` is connected and the rows of `b` are divided like its columns. */
+matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_options how);
+
+/* Collective. P' B, where `p` is connected both ways, `r` is the transpose of its local rows, and the rows
+ * of `b` are divided like those of `p`. Each rank multiplies what it has, and sends the finished parts of
+ * other ranks' rows to their owners: these are fewer than the rows of B that the owners would fetch. */
+matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, const matrix *b);
+
+#endif

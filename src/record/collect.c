@@ -1,0 +1,159 @@
+#include "record/collect.h"
+
+#include "comm/group.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void collect_patterns(report *r, MPI_Comm group, const pattern_log *log) {
+    list_free(&r->messages);
+    r->messages = group_gather(group, log->messages.items, log->messages.count, sizeof(pattern_message));
+    for (size_t i = r->exchanges.count; i < log->uses.count; i++) {
+        const pattern_use *use = (const pattern_use *)log->uses.items + i;
+        exchange_row *row = list_extend(&r->exchanges, 1, sizeof *row);
+        row->pattern = use->pattern, row->level = use->level;
+        SET_TEXT(row->phase, phase_names[use->phase]);
+        SET_TEXT(row->operation, operation_names[use->operation]);
+    }
+}
+
+static phrase format_of(const linear_operator *op) {
+    if (!op->layout) return phrase_of("%s", "");
+    return phrase_of("%s %s", layout_format_name(op->layout), op->precision == FP64 ? "fp64" : "fp32");
+}
+
+static level_part part_of_level(const solver *s, int index) {
+    const amg_level *level = s->pc.amg ? &s->pc.amg->level[index] : NULL;
+    const matrix *a = level ? &level->a : &s->system->a;
+    level_part part = {s->comm->rank, index,           a->halo.route.to.count,
+                       a->rows.rows,  a->rows.entries, a->space.ghosts};
+    SET_TEXT(part.a_format,
+             level && level->direct ? "dense fp64" : format_of(level ? &level->a_op : &s->a).text);
+    if (!level) return part;
+    part.p_nonzeros = level->p.rows.entries;
+    SET_TEXT(part.p_format, format_of(&level->p_op).text);
+    SET_TEXT(part.r_format, format_of(&level->r_op).text);
+    return part;
+}
+
+/* A level is named for the formats of its largest part. */
+static void summarise_shape(level_summary *level, const list *parts) {
+    const level_part *all = parts->items, *largest = NULL;
+    for (const level_part *part = all; part < all + parts->count; part++) {
+        if (part->level != level->level) continue;
+        level->rows += part->rows, level->nonzeros += part->nonzeros, level->p_nonzeros += part->p_nonzeros;
+        level->active_ranks += part->rows > 0;
+        if (!largest || part->nonzeros > largest->nonzeros) largest = part;
+    }
+    if (!largest) return;
+    SET_TEXT(level->a_format, largest->a_format);
+    SET_TEXT(level->p_format, largest->p_format);
+    SET_TEXT(level->r_format, largest->r_format);
+}
+
+void collect_levels(report *r, MPI_Comm group, const solver *s) {
+    const amg_hierarchy *h = s->pc.amg;
+    const int count = h ? h->count : 1;
+    level_part parts[AMG_MAX_LEVELS] = {{0}};
+    for (int i = 0; i < count; i++) parts[i] = part_of_level(s, i);
+    r->level_parts = group_gather(group, parts, (size_t)count, sizeof *parts);
+    r->result.gershgorin_retry = h && h->cautious;
+    for (int i = 0; i < count; i++) {
+        level_summary *level = list_extend(&r->levels, 1, sizeof *level);
+        level->level = i;
+        level->lambda_max = h && !h->level[i].direct ? amg_smoothing_lambda(h, i) : NAN;
+        summarise_shape(level, &r->level_parts);
+        r->result.operator_complexity += (double)level->nonzeros / (double)r->setting.nonzeros;
+    }
+    size_t length = s->history.count;
+    memcpy(list_extend(&r->history, length, sizeof(double)), s->history.items, length * sizeof(double));
+}
+
+static list gather_counters(MPI_Comm group, const ledger *l, ledger_phase phase, int rank) {
+    list mine = {0};
+    for (int level = 0; level < AMG_MAX_LEVELS; level++)
+        for (int op = 0; op < OP_COUNT; op++) {
+            counter_row row = {rank, level, .counts = l->phases[phase].at[level][op]};
+            if (phase == PHASE_SOLVE) { /* timing its parts would slow a timed solve */
+                const tally *profiled = &l->phases[PHASE_SOLVE_PROFILED].at[level][op];
+                row.counts.seconds = profiled->seconds, row.counts.wait_seconds = profiled->wait_seconds;
+            }
+            SET_TEXT(row.operation, operation_names[op]);
+            if (!tally_is_empty(&row.counts)) LIST_ADD(&mine, counter_row) = row;
+        }
+    list all = group_gather(group, mine.items, mine.count, sizeof(counter_row));
+    list_free(&mine);
+    return all;
+}
+
+/* Counts are summed over the ranks; reductions and times are the largest rank's. */
+static void summarise_counters(report *r, level_summary *level) {
+    const int ranks = r->setting.ranks;
+    const counter_row *rows = r->counters[PHASE_SOLVE].items;
+    tally *of_rank = HOST_NEW(tally, ranks), most = {0};
+    for (size_t i = 0; i < r->counters[PHASE_SOLVE].count; i++)
+        if (rows[i].level == level->level) tally_add(&of_rank[rows[i].rank], &rows[i].counts);
+
+    double busiest = 0, busy = 0, bandwidth = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        const tally *t = &of_rank[rank];
+        tally_add(&level->solve, t);
+        most.count[COUNT_REDUCTIONS] = AMG_MAX(most.count[COUNT_REDUCTIONS], t->count[COUNT_REDUCTIONS]);
+        most.seconds = fmax(most.seconds, t->seconds),
+        most.wait_seconds = fmax(most.wait_seconds, t->wait_seconds);
+        if (!((const level_part *)r->level_parts.items)[rank * r->levels.count + level->level].rows) continue;
+        double own = fmax(t->seconds - t->wait_seconds, 0);
+        busiest = fmax(busiest, own), busy += own;
+        bandwidth += ((const rank_result *)r->rank_results.items)[rank].copy_bandwidth;
+    }
+    level->solve.count[COUNT_REDUCTIONS] = most.count[COUNT_REDUCTIONS];
+    level->solve.seconds = most.seconds, level->solve.wait_seconds = most.wait_seconds;
+    level->imbalance = busy > 0 ? busiest * level->active_ranks / busy : NAN;
+    double possible = most.seconds * bandwidth;
+    level->bandwidth_share = possible > 0 ? (double)level->solve.count[COUNT_MODEL_BYTES] / possible : NAN;
+    free(of_rank);
+}
+
+static int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* A solve takes as long as its slowest rank. */
+static void summarise_solves(report *r) {
+    const size_t solves = (size_t)r->options.solves;
+    const double *all = r->solve_seconds.items;
+    double *slowest = HOST_NEW(double, solves);
+    for (size_t i = 0; i < r->solve_seconds.count; i++)
+        slowest[i % solves] = fmax(slowest[i % solves], all[i]);
+    qsort(slowest, solves, sizeof *slowest, compare_doubles);
+    r->result.solves = r->options.solves;
+    r->result.solve_seconds = (slowest[(solves - 1) / 2] + slowest[solves / 2]) / 2;
+    r->result.solve_min_seconds = slowest[0], r->result.solve_max_seconds = slowest[solves - 1];
+    free(slowest);
+}
+
+static void summarise_ranks(report *r) {
+    run_result *all = &r->result;
+    const rank_result *ranks = r->rank_results.items;
+#define LARGEST(field) all->field = AMG_MAX(all->field, rank->field)
+    for (const rank_result *rank = ranks; rank < ranks + r->rank_results.count; rank++) {
+        LARGEST(assemble_seconds), LARGEST(setup_cold_seconds), LARGEST(setup_seconds);
+        LARGEST(solve_cold_seconds), LARGEST(solve_profiled_seconds);
+        LARGEST(peak_device_bytes), LARGEST(reserved_device_bytes), LARGEST(peak_host_bytes);
+        all->copy_bandwidth += rank->copy_bandwidth / r->setting.ranks;
+    }
+#undef LARGEST
+}
+
+void collect_results(report *r, MPI_Comm group, const ledger *l, const rank_result *mine,
+                     const double *solve_seconds) {
+    r->rank_results = group_gather(group, mine, 1, sizeof *mine);
+    r->solve_seconds = group_gather(group, solve_seconds, (size_t)r->options.solves, sizeof *solve_seconds);
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        r->counters[phase] = gather_counters(group, l, phase, mine->rank);
+    r->finished = true;
+    if (mine->rank) return;
+    summarise_ranks(r);
+    summarise_solves(r);
+    for (size_t i = 0; i < r->levels.count; i++) summarise_counters(r, (level_summary *)r->levels.items + i);
+}

@@ -1,0 +1,18 @@
+/* Gathers a run's figures into the report on rank 0. All functions are collective over `group`. */
+#ifndef AMG_RECORD_COLLECT_H
+#define AMG_RECORD_COLLECT_H
+
+#include "record/report.h"
+#include "solver/solver.h"
+
+/* Replaces the report's message patterns by those logged so far. */
+void collect_patterns(report *r, MPI_Comm group, const pattern_log *log);
+
+/* The shape of the solver's levels, and the residuals of its last solve. */
+void collect_levels(report *r, MPI_Comm group, const solver *s);
+
+/* The counters and times, and the summaries that follow from them. Needs collect_levels() first. */
+void collect_results(report *r, MPI_Comm group, const ledger *l, const rank_result *mine,
+                     const double *solve_seconds);
+
+#endif

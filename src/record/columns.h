@@ -1,0 +1,29 @@
+/* Describes the fields of a struct, so that one description serves HDF5 and JSON. */
+#ifndef AMG_RECORD_COLUMNS_H
+#define AMG_RECORD_COLUMNS_H
+
+#include "base/host.h"
+
+typedef enum {
+    COLUMN_INT32,
+    COLUMN_INT64,
+    COLUMN_REAL, /* NaN means unknown */
+    COLUMN_BOOL,
+    COLUMN_TEXT, /* an array of characters */
+    COLUMN_TALLY /* stands for every counter, and the two times */
+} column_type;
+
+/* Arrays of columns end with one that has no name. */
+typedef struct {
+    const char *name;
+    column_type type;
+    size_t offset, size;
+} column_spec;
+
+#define COLUMN(type, field, kind)                                                                            \
+    { #field, COLUMN_##kind, offsetof(type, field), sizeof(((type *)0)->field) }
+
+/* A list of the columns, with each tally spelled out. */
+list columns_expand(const column_spec *columns);
+
+#endif

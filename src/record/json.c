@@ -1,0 +1,83 @@
+#include "record/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void quote(FILE *out, const char *text) {
+    fputc('"', out);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
+        fprintf(out, *c < ' ' ? "\\u%04x" : *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
+    fputc('"', out);
+}
+
+static FILE *next_value(json *j, const char *name) {
+    if (j->needs_comma) fputs(", ", j->out);
+    j->needs_comma = true;
+    if (name) quote(j->out, name), fputs(": ", j->out);
+    return j->out;
+}
+
+void json_open(json *j, const char *name, char bracket) {
+    fputc(bracket, next_value(j, name));
+    j->needs_comma = false;
+}
+
+void json_close(json *j, char bracket) {
+    fputc(bracket, j->out);
+    j->needs_comma = true;
+}
+
+void json_text(json *j, const char *name, const char *value) { quote(next_value(j, name), value); }
+
+void json_real(json *j, const char *name, double value) {
+    fputs(isfinite(value) ? phrase_real(value).text : "null", next_value(j, name));
+}
+
+void json_integer(json *j, const char *name, int64_t value) {
+    fprintf(next_value(j, name), "%" PRId64, value);
+}
+
+void json_bool(json *j, const char *name, bool value) {
+    fputs(value ? "true" : "false", next_value(j, name));
+}
+
+void json_fields(json *j, const column_spec *columns, const void *object) {
+    list all = columns_expand(columns);
+    for (const column_spec *c = all.items; c < (column_spec *)all.items + all.count; c++) {
+        const void *field = (const char *)object + c->offset;
+        switch (c->type) {
+        case COLUMN_INT32: json_integer(j, c->name, *(const int32_t *)field); break;
+        case COLUMN_INT64: json_integer(j, c->name, *(const int64_t *)field); break;
+        case COLUMN_REAL: json_real(j, c->name, *(const double *)field); break;
+        case COLUMN_BOOL: json_bool(j, c->name, *(const bool *)field); break;
+        default: json_text(j, c->name, field);
+        }
+    }
+    list_free(&all);
+}
+
+void json_facts(json *j, const list *facts) {
+    const fact *all = facts->items;
+    for (size_t i = 0; i < facts->count; i++) json_text(j, all[i].name, all[i].value);
+}
+
+void json_print_report(FILE *out, const report *r) {
+    json j = {out, false};
+    json_open(&j, NULL, '{');
+    json_text(&j, "status", run_status_names[r->status]);
+    json_text(&j, "message", r->fault.text);
+    json_fields(&j, setting_columns, &r->setting);
+    json_fields(&j, result_columns, &r->result);
+    json_open(&j, "notes", '{');
+    json_facts(&j, &r->notes);
+    json_close(&j, '}');
+    json_open(&j, "levels", '[');
+    for (size_t i = 0; i < r->levels.count; i++) {
+        json_open(&j, NULL, '{');
+        json_fields(&j, level_summary_columns, (const level_summary *)r->levels.items + i);
+        json_close(&j, '}');
+    }
+    json_close(&j, ']');
+    json_close(&j, '}');
+    fputc('\n', out);
+}

@@ -1,0 +1,139 @@
+#include "record/provenance.h"
+
+#include "build_info.h"
+#include "comm/aware.h"
+
+#include <hdf5.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+void provenance_of_build(list *facts) {
+    unsigned major = 0, minor = 0, release = 0;
+    H5get_libversion(&major, &minor, &release);
+    facts_add(facts, "version", AMGSCALE_VERSION);
+    facts_add(facts, "commit", AMGSCALE_COMMIT);
+    facts_add(facts, "build_type", AMGSCALE_BUILD_TYPE);
+    facts_add(facts, "c_compiler", AMGSCALE_C_COMPILER);
+    facts_add(facts, "c_flags", AMGSCALE_C_FLAGS);
+    facts_add(facts, "cuda_compiler", AMGSCALE_CUDA_COMPILER);
+    facts_add(facts, "cuda_flags", AMGSCALE_CUDA_FLAGS);
+    facts_add(facts, "cuda_architectures", AMGSCALE_CUDA_ARCHITECTURES);
+    facts_add(facts, "kokkos_version", "");
+    facts_add(facts, "hdf5_version", phrase_of("%u.%u.%u", major, minor, release).text);
+    facts_add(facts, "mpi", mpi_flavour_loaded()->name);
+    facts_add(facts, "mpi_version", mpi_library_version());
+}
+
+static bool starts_with_any(const char *text, const char *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (!strncmp(text, *prefixes, strlen(*prefixes))) return true;
+    return false;
+}
+
+static void note_library(void *text, const char *path) {
+    static const char *const wanted[] = {"libmpi",  "libopen-", "libpmi",     "libuc",       "libfabric",
+                                         "libcxi",  "libpsm",   "libibverbs", "libmlx",      "libxpmem",
+                                         "libgdr",  "libnccl",  "libcuda",    "libcusparse", "libhdf5",
+                                         "mca_pml", "mca_mtl",  "mca_btl",    NULL};
+    const char *slash = strrchr(path, '/');
+    if (!starts_with_any(slash ? slash + 1 : path, wanted)) return;
+    char resolved[PATH_MAX]; /* the file's own name has the full version */
+    text_append(text, "%s%s", ((list *)text)->count ? "\n" : "", realpath(path, resolved) ? resolved : path);
+}
+
+/* As a POSIX shell would read it back. */
+static void append_quoted(list *text, const char *word) {
+    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    text_append(text, "%s%s", text->count ? " " : "", quote);
+    for (; *word; word++) text_append(text, *word == '\'' ? "%c\\''" : "%c", *word);
+    text_append(text, "%s", quote);
+}
+
+void provenance_of_run(list *facts, const device_identity *device, int argc, char *const *argv) {
+    list libraries = {0}, command = {0};
+    host_each_library(note_library, &libraries);
+    for (int i = 0; i < argc; i++) append_quoted(&command, argv[i]);
+    char started[32] = "", driver[256] = "";
+    struct tm now;
+    if (gmtime_r(&(time_t){time(NULL)}, &now)) strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", &now);
+    if (device->driver[0])
+        host_find_line("/proc/driver/nvidia/version", "NVRM version: ", driver, sizeof driver);
+    struct utsname system;
+
+    facts_add(facts, "cuda_runtime_version", device->runtime);
+    facts_add(facts, "cuda_driver_version", device->driver);
+    facts_add(facts, "gpu_driver", driver);
+    facts_add(facts, "kernel", uname(&system) ? "" : system.release);
+    facts_add(facts, "modules", getenv("LOADEDMODULES"));
+    facts_add(facts, "libraries", text_of(&libraries));
+    facts_add(facts, "command_line", text_of(&command));
+    facts_add(
+        facts, "job_id",
+        host_variable((const char *const[]){"SLURM_JOB_ID", "PBS_JOBID", "FLUX_JOB_ID", "LSB_JOBID", NULL}));
+    facts_add(facts, "started", started);
+    list_free(&libraries), list_free(&command);
+}
+
+static bool is_recorded(const char *name) {
+    static const char *const allowed[] = {"OMPI_MCA_",
+                                          "MPICH_",
+                                          "MPIR_CVAR_",
+                                          "MV2_",
+                                          "MVP_",
+                                          "I_MPI_",
+                                          "UCX_",
+                                          "FI_",
+                                          "PSM2_",
+                                          "PSM3_",
+                                          "NCCL_",
+                                          "CUDA_",
+                                          "ROCR_",
+                                          "HIP_VISIBLE_",
+                                          "HSA_",
+                                          "KOKKOS_",
+                                          "CRAY_ACCEL",
+                                          "PE_ENV",
+                                          "OMP_NUM_THREADS",
+                                          "SLURM_CPU_BIND",
+                                          "SLURM_GPU",
+                                          "SLURM_MPI_TYPE",
+                                          "AMGSCALE_EMULATED_",
+                                          NULL};
+    /* Open MPI's launcher passes its own addresses and keys under the same prefix as users' settings. */
+    static const char *const launchers[] = {"OMPI_MCA_orte_",
+                                            "OMPI_MCA_ess",
+                                            "OMPI_MCA_initial_wdir",
+                                            "OMPI_MCA_pmix",
+                                            "OMPI_MCA_num_procs",
+                                            "OMPI_MCA_shmem_RUNTIME",
+                                            NULL};
+    static const char *const secrets[] = {"TOKEN", "SECRET", "PASS", "AUTH", "CRED", "_KEY"};
+    for (int i = 0; i < AMG_COUNT(secrets); i++)
+        if (strcasestr(name, secrets[i])) return false;
+    return starts_with_any(name, allowed) && !starts_with_any(name, launchers);
+}
+
+void provenance_of_environment(list *facts) {
+    for (char **entry = environ; *entry; entry++) {
+        list name = {0};
+        text_append(&name, "%.*s", (int)strcspn(*entry, "="), *entry);
+        /* Of two entries with one name, getenv() gives the one in force. */
+        const char *value = getenv(text_of(&name));
+        if (value == *entry + name.count + 1 && is_recorded(text_of(&name)))
+            facts_add(facts, text_of(&name), value);
+        list_free(&name);
+    }
+}
+
+void provenance_of_rank(rank_place *place, const device_identity *device) {
+    gethostname(place->host, sizeof place->host - 1);
+    host_find_line("/proc/self/status", "Cpus_allowed_list:\t", place->cpu_mask, sizeof place->cpu_mask);
+    SET_TEXT(place->device, device->name);
+    SET_TEXT(place->gpu_uuid, device->uuid);
+    SET_TEXT(place->gpu_pci, device->pci);
+}

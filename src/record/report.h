@@ -1,0 +1,102 @@
+/* Everything that is known about a run, as rank 0 holds it. docs/record.md describes each field. */
+#ifndef AMG_RECORD_REPORT_H
+#define AMG_RECORD_REPORT_H
+
+#include "base/options.h"
+#include "comm/patterns.h"
+#include "record/columns.h"
+
+/* Known before any work. */
+typedef struct {
+    char backend[16], device[256], grid[40];
+    bool gpu_aware, is_gpu, shared_gpu, oversubscribed, cpu_fallback;
+    int32_t ranks, nodes;
+    int64_t unknowns, nonzeros;
+} run_setting;
+
+/* Known at the end. */
+typedef struct {
+    int32_t iterations, solves;
+    bool gershgorin_retry;
+    double rhs_norm, residual, error_max, operator_complexity;
+    double assemble_seconds, setup_seconds, setup_cold_seconds;
+    double solve_seconds, solve_min_seconds, solve_max_seconds, solve_cold_seconds, solve_profiled_seconds;
+    double copy_bandwidth;
+    int64_t peak_device_bytes, reserved_device_bytes, peak_host_bytes;
+} run_result;
+
+typedef struct {
+    int32_t rank, node;
+    int32_t grid_x, grid_y, grid_z;
+    char host[128], cpu_mask[256], device[96], gpu_uuid[48], gpu_pci[24];
+} rank_place;
+
+typedef struct {
+    int32_t rank;
+    double assemble_seconds, setup_cold_seconds, setup_seconds, solve_cold_seconds, solve_profiled_seconds;
+    double copy_bandwidth;
+    int64_t peak_device_bytes, reserved_device_bytes, peak_host_bytes;
+} rank_result;
+
+/* One rank's part of a level. */
+typedef struct {
+    int32_t rank, level, neighbours;
+    int64_t rows, nonzeros, ghosts, p_nonzeros;
+    char a_format[16], p_format[16], r_format[16];
+} level_part;
+
+typedef struct {
+    int32_t level, active_ranks;
+    int64_t rows, nonzeros, p_nonzeros;
+    char a_format[16], p_format[16], r_format[16];
+    double lambda_max, imbalance, bandwidth_share;
+    tally solve;
+} level_summary;
+
+typedef struct {
+    int32_t rank, level;
+    char operation[16];
+    tally counts;
+} counter_row;
+
+typedef struct {
+    int32_t pattern, level;
+    char phase[16], operation[16];
+} exchange_row;
+
+extern const column_spec setting_columns[], result_columns[], rank_place_columns[], rank_result_columns[],
+    level_part_columns[], level_summary_columns[], counter_columns[], message_columns[], exchange_columns[];
+
+/* A named piece of text. */
+typedef struct {
+    char *name, *value;
+} fact;
+
+void facts_add(list *facts, const char *name, const char *value);
+void facts_free(list *facts);
+
+typedef enum { RUN_STARTED, RUN_CONVERGED, RUN_NOT_CONVERGED, RUN_FAILED } run_status;
+extern const char *const run_status_names[];
+
+typedef struct {
+    run_status status;
+    fault fault; /* why it failed or did not converge */
+    options options;
+    run_setting setting;
+    list notes;                   /* facts, named for the flag that they explain */
+    list provenance, environment; /* facts */
+    list places;                  /* rank_place */
+    list messages, exchanges;     /* pattern_message, exchange_row */
+
+    /* Once the solves are done. */
+    bool finished;
+    run_result result;
+    list rank_results, level_parts, levels;
+    list counters[PHASE_COUNT]; /* counter_row */
+    list solve_seconds;         /* doubles, rank by rank */
+    list history;               /* doubles */
+} report;
+
+void report_free(report *r);
+
+#endif

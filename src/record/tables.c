@@ -1,0 +1,112 @@
+#include "record/tables.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
+
+void print_setting(FILE *out, const report *r) {
+    const options *o = &r->options;
+    const run_setting *s = &r->setting;
+    fprintf(out, "Problem   %s, refine %d, %s coefficient, rhs %s: %s unknown%s, %s nonzero%s\n",
+            options_choice(o, "element"), o->refine, options_choice(o, "coefficient"),
+            options_choice(o, "rhs"), phrase_count(s->unknowns).text, plural(s->unknowns),
+            phrase_count(s->nonzeros).text, plural(s->nonzeros));
+    fprintf(out, "Solver    %s, pc %s, %s precision, %s products, rtol %g\n", options_choice(o, "ksp"),
+            options_choice(o, "pc"), options_choice(o, "precision"), options_choice(o, "spmv"), o->rtol);
+    fprintf(out, "Machine   %d rank%s (grid %s) on %d node%s, %s: %s", s->ranks, plural(s->ranks), s->grid,
+            s->nodes, plural(s->nodes), s->backend, s->device);
+    fprintf(out, o->backend == BACKEND_CPU ? "\n" : ", GPU-aware MPI %s\n", s->gpu_aware ? "on" : "off");
+    for (size_t i = 0; i < r->notes.count; i++)
+        fprintf(out, "Note      %s\n", ((const fact *)r->notes.items)[i].value);
+    fflush(out);
+}
+
+static phrase figure(const char *format, double value) {
+    return isfinite(value) ? phrase_of(format, value) : phrase_of("-");
+}
+
+static phrase rate(double amount, double seconds) {
+    double billions = 1e-9 * amount / seconds;
+    return figure(billions < 10 ? "%.2f" : billions < 100 ? "%.1f" : "%.0f", billions);
+}
+
+enum { COLUMNS = 13 };
+
+typedef struct {
+    phrase cell[COLUMNS];
+} table_row;
+
+static table_row level_row(const level_summary *level) {
+    const int64_t *count = level->solve.count, messages = count[COUNT_MESSAGES];
+    const double seconds = level->solve.seconds;
+    return (table_row){{
+        phrase_of("%d", level->level),
+        phrase_count(level->rows),
+        phrase_count(level->nonzeros),
+        phrase_count(level->active_ranks),
+        phrase_seconds(seconds),
+        rate((double)count[COUNT_FLOPS], seconds),
+        rate((double)count[COUNT_MODEL_BYTES], seconds),
+        figure("%.0f%%", 100 * level->bandwidth_share),
+        phrase_count(messages),
+        messages ? phrase_bytes((double)count[COUNT_MESSAGE_BYTES] / (double)messages) : phrase_of("-"),
+        phrase_count(count[COUNT_REDUCTIONS]),
+        phrase_of("%s / %s", phrase_count(count[COUNT_COPIES + H2D_COUNT]).text,
+                  phrase_count(count[COUNT_COPIES + D2H_COUNT]).text),
+        figure("%.2f", level->imbalance),
+    }};
+}
+
+static void print_levels(FILE *out, const report *r) {
+    static const table_row heading = {{{"level"},
+                                       {"rows"},
+                                       {"nonzeros"},
+                                       {"ranks"},
+                                       {"time"},
+                                       {"Gflop/s"},
+                                       {"GB/s"},
+                                       {"of copy"},
+                                       {"messages"},
+                                       {"mean size"},
+                                       {"reductions"},
+                                       {"h2d / d2h"},
+                                       {"imbalance"}}};
+    table_row rows[AMG_MAX_LEVELS + 1] = {heading};
+    size_t count = r->levels.count + 1, width[COLUMNS] = {0};
+    for (size_t i = 1; i < count; i++) rows[i] = level_row((const level_summary *)r->levels.items + i - 1);
+    for (size_t i = 0; i < count; i++)
+        for (int c = 0; c < COLUMNS; c++) width[c] = AMG_MAX(width[c], strlen(rows[i].cell[c].text));
+    for (size_t i = 0; i < count; i++)
+        for (int c = 0; c < COLUMNS; c++)
+            fprintf(out, "%*s%s", (int)width[c], rows[i].cell[c].text, c + 1 < COLUMNS ? "  " : "\n");
+    fprintf(
+        out,
+        "\nOne solve; level 0 includes the Krylov work. Rates, messages and copies are sums over the ranks.\n"
+        "Reductions and time (of a profiled solve, %s in all) are the largest rank's. 'Of copy' is the share "
+        "of\n"
+        "the measured copy bandwidth, %s GB/s a rank. Imbalance is the largest busy time over the mean.\n",
+        phrase_seconds(r->result.solve_profiled_seconds).text, rate(r->result.copy_bandwidth, 1).text);
+}
+
+void print_results(FILE *out, const report *r) {
+    const run_result *x = &r->result;
+    fprintf(out, "\nResult    %s after %d iteration%s: true relative residual %.2e",
+            r->status == RUN_CONVERGED ? "converged" : "NOT CONVERGED", x->iterations, plural(x->iterations),
+            x->residual);
+    fprintf(out, isnan(x->error_max) ? "\n" : ", largest nodal error %.2e\n", x->error_max);
+    if (x->gershgorin_retry)
+        fprintf(out,
+                "Note      an eigenvalue was underestimated, so the smoothers use Gershgorin's bounds\n");
+    fprintf(out, "Set-up    %s (cold %s), operator complexity %.2f\n", phrase_seconds(x->setup_seconds).text,
+            phrase_seconds(x->setup_cold_seconds).text, x->operator_complexity);
+    fprintf(out, "Solve     %s (median of %d, from %s to %s; cold %s)\n",
+            phrase_seconds(x->solve_seconds).text, x->solves, phrase_seconds(x->solve_min_seconds).text,
+            phrase_seconds(x->solve_max_seconds).text, phrase_seconds(x->solve_cold_seconds).text);
+    fprintf(out, "Memory    ");
+    if (x->peak_device_bytes) fprintf(out, "%s device, ", phrase_bytes((double)x->peak_device_bytes).text);
+    fprintf(out, "%s host, on the largest rank\n", phrase_bytes((double)x->peak_host_bytes).text);
+    if (r->options.out[0]) fprintf(out, "Record    %s\n", r->options.out);
+    fputc('\n', out);
+    print_levels(out, r);
+}

@@ -1,0 +1,15 @@
+/* A report for people. */
+#ifndef AMG_RECORD_TABLES_H
+#define AMG_RECORD_TABLES_H
+
+#include "record/report.h"
+
+#include <stdio.h>
+
+/* What is about to run. */
+void print_setting(FILE *out, const report *r);
+
+/* The outcome, and a row for each level. */
+void print_results(FILE *out, const report *r);
+
+#endif

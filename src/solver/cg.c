@@ -1,0 +1,161 @@
+/* Conjugate gradients, with two reductions an iteration. */
+#include "solver/solver.h"
+
+static amg_local rows_of(const solver *s) { return s->system->a.rows.rows; }
+
+static cg_vectors vectors_of(const solver *s, const double *q, const void *zs) {
+    return (cg_vectors){s->state, s->x, s->r, s->p, q, s->pc.precision, s->pc.scale, s->pc.input, zs};
+}
+
+/* Without `q`, only hands the present r to the preconditioner. */
+static void update_residual(solver *s, const double *q) {
+    device *d = s->comm->device;
+    const int64_t rows = rows_of(s), real = (int64_t)precision_bytes(s->pc.precision),
+                  scaled = s->pc.scale != NULL;
+    cg_vectors k = vectors_of(s, q, NULL);
+    LAUNCH_WITH(d, cg_residual, with_sums(each(rows_of(s)), s->sums + SUM_RR, s->pc.amg ? 1 : 2), &k);
+    ledger_work(&d->ledger, rows * ((q ? 2 : 0) + 3 + scaled + (s->pc.amg ? 0 : 2)),
+                rows * ((q ? 24 : 8) + real * (1 + scaled)));
+}
+
+/* Without `zs`, only brings x up to date. */
+static void update_direction(solver *s, const void *zs) {
+    device *d = s->comm->device;
+    const int64_t rows = rows_of(s), real = (int64_t)precision_bytes(s->pc.precision),
+                  scaled = s->pc.scale != NULL;
+    cg_vectors k = vectors_of(s, NULL, zs);
+    LAUNCH_WITH(d, cg_direction, each(rows_of(s)), &k);
+    ledger_work(&d->ledger, rows * (zs ? 4 + scaled : 2), rows * (zs ? 32 + real * (1 + scaled) : 24));
+}
+
+static void upload_state(solver *s) {
+    device_upload(s->comm->device, s->state, s->host_state, sizeof *s->state, CAUSE_SCALAR);
+}
+
+/* On one rank the scalars never leave the device. On several, the host has them for MPI anyway. */
+static void advance(solver *s, cg_stage stage) {
+    comm *c = s->comm;
+    if (c->size == 1) {
+        LAUNCH(c->device, cg_step, each(1), s->state, s->sums, stage);
+        return;
+    }
+    if (stage == CG_AFTER_UPDATE) return;
+    double sums[CG_SUMS] = {0};
+    int first = stage == CG_AFTER_PRODUCT ? SUM_PQ : SUM_RR;
+    device_download(c->device, sums + first, s->sums + first, AMG_SUMS * sizeof *sums, CAUSE_SCALAR);
+    comm_sum(c, sums + first, AMG_SUMS);
+    cg_advance(s->host_state, sums, stage);
+    if (stage == CG_AFTER_PRODUCT) cg_advance(s->host_state, sums, CG_BEFORE_UPDATE);
+    upload_state(s);
+}
+
+static void iterate(solver *s) {
+    comm *c = s->comm;
+    const void *zs = preconditioner_apply(c, &s->pc, s->sums + SUM_RSZS);
+    device_scope(c->device, 0, OP_VECTOR);
+    advance(s, CG_AFTER_PRECONDITIONER);
+    update_direction(s, zs);
+
+    device_scope(c->device, 0, OP_PRODUCT);
+    update product = {.x = {s->p, 1}, .y = s->q, .dot = {s->p, c->size > 1 ? s->r : NULL}};
+    operator_apply(c, &s->a, product, s->sums + SUM_PQ);
+
+    device_scope(c->device, 0, OP_VECTOR);
+    advance(s, CG_AFTER_PRODUCT);
+    update_residual(s, s->q);
+    advance(s, CG_AFTER_UPDATE);
+}
+
+void cg_capture(solver *s) {
+    device *d = s->comm->device;
+    if (!s->use_graph && !s->iteration.handle) return;
+    device_graph_free(d, &s->iteration);
+    device_graph_begin(d, &s->iteration);
+    iterate(s);
+    device_graph_end(d, &s->iteration);
+}
+
+static void note_residual(solver *s, int iteration, double residual) {
+    s->history.count = (size_t)iteration;
+    LIST_ADD(&s->history, double) = residual;
+}
+
+/* Iterates from the present x and r, with a fresh direction, until there is an outcome. */
+static void run_iterations(solver *s, solve_result *result) {
+    device *d = s->comm->device;
+    const double norm = result->rhs_norm;
+    cg_state *state = s->host_state;
+    *state = (cg_state){.unit = 1 / norm,
+                        .target = (s->rtol * norm) * (s->rtol * norm),
+                        .iterations = result->iterations,
+                        .limit = s->max_it,
+                        .diagonal = !s->pc.amg};
+    device_scope(d, 0, OP_VECTOR);
+    upload_state(s);
+    device_zero(d, s->p, (size_t)rows_of(s) * sizeof *s->p);
+    update_residual(s, NULL);
+    do {
+        if (s->use_graph)
+            device_graph_run(d, &s->iteration);
+        else
+            iterate(s);
+        if (s->comm->size == 1) device_download(d, state, s->state, sizeof *state, CAUSE_SCALAR);
+        note_residual(s, state->iterations, sqrt(state->rr) / norm);
+        if (s->observer.iteration_done)
+            s->observer.iteration_done(s->observer.context, state->iterations, sqrt(state->rr) / norm);
+    } while (!state->outcome);
+    update_direction(s, NULL);
+    result->outcome = state->outcome;
+    result->iterations = state->iterations;
+}
+
+static double norm_of_r(solver *s) {
+    double sums[AMG_SUMS];
+    comm_read_sums(s->comm, sums, AMG_SUMS);
+    return sqrt(sums[2]);
+}
+
+static solve_result start_from_zero(solver *s, const double *b) {
+    device *d = s->comm->device;
+    device_scope(d, 0, OP_VECTOR);
+    device_zero(d, s->x, (size_t)rows_of(s) * sizeof *s->x);
+    ledger_work(&d->ledger, 0, rows_of(s) * (int64_t)(sizeof *s->x + sizeof *s->p));
+    vector_combine(d, rows_of(s), FP64, (update){.x = {b, 1}, .y = s->r, .dot = {NULL, b}}, d->sums);
+    solve_result result = {.rhs_norm = norm_of_r(s), .residual = 1};
+    if (result.rhs_norm == 0) result.residual = 0;
+    if (!isfinite(result.rhs_norm)) result.outcome = CG_NOT_FINITE;
+    if (!result.outcome && result.residual <= s->rtol) result.outcome = CG_CONVERGED;
+    note_residual(s, 0, result.residual);
+    return result;
+}
+
+/* Replaces r by b - A x. */
+static double true_residual(solver *s, const double *b) {
+    device *d = s->comm->device;
+    device_scope(d, 0, OP_CHECK);
+    operator_apply(s->comm, &s->given,
+                   (update){.x = {s->x, -1}, .add = {{b, 1}}, .y = s->r, .dot = {NULL, b}}, d->sums);
+    return norm_of_r(s);
+}
+
+solve_result solver_solve(solver *s, const double *b) {
+    solve_result result = start_from_zero(s, b);
+    while (!result.outcome) {
+        double before = result.residual;
+        run_iterations(s, &result);
+        if (result.outcome == CG_INDEFINITE_PRECONDITIONER && preconditioner_retreat(&s->pc)) {
+            cg_capture(s);
+            result = start_from_zero(s, b);
+            continue;
+        }
+        /* The recurrence only says when to look. If it has drifted, carry on from the true residual. */
+        result.residual = true_residual(s, b) / result.rhs_norm;
+        if (result.residual <= s->rtol)
+            result.outcome = CG_CONVERGED;
+        else if (result.outcome == CG_CONVERGED)
+            result.outcome = result.iterations >= s->max_it ? CG_OUT_OF_ITERATIONS
+                             : result.residual < before / 2 ? CG_RUNNING
+                                                            : CG_STAGNATED;
+    }
+    return result;
+}

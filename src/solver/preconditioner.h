@@ -1,0 +1,27 @@
+/* Preconditioners, all of the form S M S with a diagonal S. The caller applies S, inside its own kernels. */
+#ifndef AMG_SOLVER_PRECONDITIONER_H
+#define AMG_SOLVER_PRECONDITIONER_H
+
+#include "amg/amg.h"
+
+typedef struct {
+    amg_precision precision; /* of these two, and of the output */
+    void *scale;             /* device: S, near 1; NULL for the identity */
+    void *input;             /* device */
+    amg_hierarchy *amg;      /* M; NULL for the identity */
+} preconditioner;
+
+/* Collective, and ends in agreement. `kind` is a choice of --pc. Borrows the system and the layout. */
+preconditioner preconditioner_create(comm *c, int kind, const amg_settings *settings,
+                                     const linear_system *system, const layout *fine_layout);
+
+/* Collective. Returns M input. Unless M is the identity, leaves this rank's part of input . output in `sum`.
+ */
+const void *preconditioner_apply(comm *c, const preconditioner *pc, double *sum);
+
+/* Local. Changes to settings that are positive definite for certain. False if there is nothing to change. */
+bool preconditioner_retreat(preconditioner *pc);
+
+void preconditioner_free(device *d, preconditioner *pc);
+
+#endif
