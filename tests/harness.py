@@ -1,0 +1,57 @@
+"""Runs the amgscale program for the tests. docs/development.md lists the variables read here."""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("AMGSCALE_BUILD", ROOT / "build" / "tests")).resolve()
+PROGRAM = BUILD / "amgscale"
+LAUNCHER = shlex.split(os.environ.get("AMGSCALE_TEST_LAUNCHER", "mpirun"))
+
+# Lets Open MPI start many ranks on a small machine, as root too, and keeps its traffic off the network.
+MPI_DEFAULTS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_ess_singleton_isolated": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
+
+def launch(command, ranks=1, env=None, timeout=300, **keywords):
+    """Runs a command, under the launcher if it has several ranks. `env` reaches the ranks only."""
+    words = ["env", *(f"{name}={value}" for name, value in (env or {}).items()), *map(str, command)]
+    if ranks > 1:
+        words = [*LAUNCHER, "-n", str(ranks), *words]
+    return subprocess.run(
+        words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout, check=False, **keywords
+    )
+
+
+def flags(options):
+    """{"max_it": 3, "weak": True} as command-line words."""
+    words = []
+    for name, value in options.items():
+        words += ["--" + name.replace("_", "-")] + ([] if value is True else [str(value)])
+    return words
+
+
+def amgscale(*words, ranks=1, env=None, **options):
+    return launch([PROGRAM, *words, *flags(options)], ranks, env)
+
+
+def solve(ranks=1, env=None, status=0, **options):
+    """The JSON summary of a run with one timed solve, unless `solves` is given."""
+    done = amgscale("solve", "--json", ranks=ranks, env=env, **{"solves": 1, **options})
+    assert done.returncode == status, done.stderr
+    return json.loads(done.stdout)
