@@ -46,6 +46,7 @@ typedef struct {
     size_t fast_scratch;    /* the most scratch bytes of a team in fast memory */
     size_t chunk_bytes;     /* the least that is worth asking of `allocate`; 0 if allocating is cheap */
     size_t available_bytes; /* if `allocate` would promise more than there is; else SIZE_MAX */
+    size_t free_bytes;      /* of a GPU, when it was opened */
     device_identity identity;
 
     void *state;

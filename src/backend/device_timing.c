@@ -59,10 +59,11 @@ static size_t copy_bytes(const backend *b, int sharing) {
 double device_copy_bandwidth(device *d, int sharing, void (*meet)(void *context), void *context) {
     const backend *b = &d->backend;
     const int rounds = 3, copies = b->is_gpu ? 4 : 1;
-    /* Straight from the back end, so that the peaks stay those of the solver. */
-    pool_trim(&d->pool);
+    /* Straight from the back end, so that the peaks stay those of the solver. The pool is trimmed only if
+     * need be: copies run slower for a while after a GPU's driver takes much memory back. */
     size_t bytes = copy_bytes(b, sharing);
     char *memory = b->allocate(b->state, 2 * bytes);
+    if (!memory) pool_trim(&d->pool), memory = b->allocate(b->state, 2 * bytes);
     if (memory) b->fill(b->state, memory, 1, 2 * bytes);
     double least = INFINITY;
     for (int round = 0; round < rounds; round++) {

@@ -53,4 +53,6 @@ const option option_table[] = {
     {"config", OPTION_PATH, AT(config), "", "take options from a text file or an earlier record", .local = true},
     {0},
 };
+const option ranks_option =
+    {"ranks", OPTION_INTEGER, AT(ranks), "those of --grid, or 1", "ranks to plan for", .least = 1, .most = 1e7};
 // clang-format on

@@ -134,9 +134,7 @@ const char *option_text(const option *entry, const options *o, phrase *buffer) {
     case OPTION_PATH: return field;
     case OPTION_INTEGER: *buffer = phrase_of("%d", *whole); break;
     case OPTION_REAL: *buffer = phrase_real(*(const double *)field); break;
-    case OPTION_TRIPLE:
-        *buffer = whole[0] ? phrase_of("%d,%d,%d", whole[0], whole[1], whole[2]) : phrase_of("auto");
-        break;
+    case OPTION_TRIPLE: *buffer = whole[0] ? phrase_triple(whole) : phrase_of("auto"); break;
     }
     return buffer->text;
 }

@@ -31,6 +31,8 @@ typedef struct {
 
     char out[OPTION_PATH_SIZE], dump[OPTION_PATH_SIZE], config[OPTION_PATH_SIZE];
     bool overwrite, json;
+
+    int ranks; /* of a plan; a solve has those of its launcher */
 } options;
 
 typedef enum {
@@ -56,6 +58,7 @@ typedef struct {
 
 /* Ends with an entry that has no name. */
 extern const option option_table[];
+extern const option ranks_option;
 
 void options_defaults(options *o);
 

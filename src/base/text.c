@@ -35,6 +35,8 @@ phrase phrase_seconds(double seconds) {
     return with_unit(seconds * 1e6, (const char *const[]){"us", "ms", "s", NULL});
 }
 
+phrase phrase_triple(const int *xyz) { return phrase_of("%d,%d,%d", xyz[0], xyz[1], xyz[2]); }
+
 phrase phrase_real(double value) {
     for (int digits = 15; digits < 17; digits++) {
         phrase p = phrase_of("%.*g", digits, value);

@@ -13,6 +13,7 @@ phrase phrase_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 phrase phrase_count(int64_t count);    /* 1,234,567 */
 phrase phrase_bytes(double bytes);     /* 1.23 MB */
 phrase phrase_seconds(double seconds); /* 12.3 ms */
+phrase phrase_triple(const int *xyz);  /* 2,2,1 */
 phrase phrase_real(double value);      /* the fewest digits that read back as `value` */
 
 /* Appends to a list of characters, which stays terminated. */

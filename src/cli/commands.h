@@ -2,13 +2,17 @@
 #ifndef AMG_CLI_COMMANDS_H
 #define AMG_CLI_COMMANDS_H
 
-#include "base/fault.h"
+#include "base/options.h"
 
 int command_solve(int argc, char **argv);
+int command_plan(int argc, char **argv);
 int command_info(int argc, char **argv);
 
 void print_usage(void);
-void print_solve_help(void);
+void print_options_help(bool planning);
+
+/* The options of solve or plan, from the command line and --config. */
+bool read_options(options *o, bool planning, int argc, char **argv, fault *f);
 
 /* Prints the fault once, however many ranks were launched with it, and returns its status. */
 int exit_with(fault *f);

@@ -7,6 +7,7 @@ void print_usage(void) {
     puts("amgscale: solves Poisson problems with AMG-preconditioned CG, and records what each level costs.\n"
          "\n"
          "  mpirun -n N amgscale solve [OPTIONS]   solve and measure; see 'amgscale solve --help'\n"
+         "  amgscale plan --ranks N [OPTIONS]      the sizes and memory of that solve\n"
          "  amgscale info [--json]                 the build, its back ends, the MPI and the GPUs\n"
          "  amgscale --version\n"
          "\n"
@@ -26,9 +27,10 @@ static void print_option(const option *entry) {
     printf(entry->type == OPTION_FLAG || entry->type == OPTION_PATH ? "\n" : " [%s]\n", entry->initial);
 }
 
-void print_solve_help(void) {
-    puts("Usage: mpirun -n N amgscale solve [OPTIONS]\n"
-         "Defaults are in brackets. The command line overrides --config.");
+void print_options_help(bool planning) {
+    printf("Usage: %s [OPTIONS]\nDefaults are in brackets. The command line overrides --config.\n",
+           planning ? "amgscale plan --ranks N" : "mpirun -n N amgscale solve");
+    if (planning) putchar('\n'), print_option(&ranks_option);
     for (const option *entry = option_table; entry->name; entry++) {
         if (entry->heading) printf("\n%s\n", entry->heading);
         print_option(entry);

@@ -31,19 +31,21 @@ static int dispatch(int argc, char **argv) {
     if (help && argc > 2) command = argv[2];
     for (int i = 1; i < argc; i++) help |= is_help(argv[i]);
 
-    if (help && !strcmp(command, "solve"))
-        print_solve_help();
+    if (help && (!strcmp(command, "solve") || !strcmp(command, "plan")))
+        print_options_help(!strcmp(command, "plan"));
     else if (help)
         print_usage();
     else if (!strcmp(command, "--version"))
         puts("amgscale " AMGSCALE_VERSION);
     else if (!strcmp(command, "solve"))
         return command_solve(argc, argv);
+    else if (!strcmp(command, "plan"))
+        return command_plan(argc, argv);
     else if (!strcmp(command, "info"))
         return command_info(argc, argv);
     else {
         fault f = {0};
-        const char *const commands[] = {"solve", "info", "--help", "--version", NULL};
+        const char *const commands[] = {"solve", "plan", "info", "--help", "--version", NULL};
         if (argc == 1)
             fault_set(&f, AMGSCALE_BAD_INPUT, "no command; try 'amgscale solve' or 'amgscale --help'");
         fault_set(&f, AMGSCALE_BAD_INPUT, "unknown command '%.80s'; did you mean '%s'?", command,

@@ -1,5 +1,6 @@
 #include "cli/measure.h"
 
+#include "cli/footprint.h"
 #include "comm/group.h"
 #include "record/collect.h"
 #include "record/dump.h"
@@ -93,6 +94,25 @@ static void iteration_done(void *context, int iteration, double residual) {
     progress(context, "cold solve: iteration %d, residual %.1e", iteration, residual);
 }
 
+/* Refuses at once what certainly cannot fit. A closer case is left to the allocator. */
+static void check_room(run *x, const poisson_problem *problem) {
+    const machine *m = x->machine;
+    const backend *b = &x->device->backend;
+    rank_size size;
+    poisson_part(problem, m->rank, &size);
+    footprint need = footprint_of(&x->report->options, m->ranks, size);
+    double room =
+        fmin((double)x->device->pool.limit, b->is_gpu ? (double)b->free_bytes / m->sharing : INFINITY);
+    if (need.least_arrays > room)
+        fault_set(&x->device->fault, AMGSCALE_MACHINE,
+                  "out of %s memory on rank %d, from level 0 on: about %.0f bytes (%s) would be needed, and "
+                  "there is "
+                  "room for %s; use more ranks or a smaller problem",
+                  b->separate_memory ? "device" : "host", m->rank, need.arrays,
+                  phrase_bytes(need.arrays).text, phrase_bytes(room).text);
+    comm_agree(m->comm);
+}
+
 static void assemble(run *x, const poisson_problem *problem) {
     begin_phase(x, PHASE_ASSEMBLE, OP_ASSEMBLE);
     x->system = poisson_assemble(x->machine->comm, problem);
@@ -173,7 +193,10 @@ void measure(const machine *m, const poisson_problem *problem, report *r) {
         m, m->device, r, .began = host_seconds(), .last_progress = host_seconds(), .mine = {.rank = m->rank}};
     if (r->options.dump[0]) x.dump = (dump){r->options.dump, m->group, m->comm, &x.system};
     double *solve_seconds = HOST_NEW(double, r->options.solves);
-    assemble(&x, problem);
+    ledger_resume(&m->device->ledger, PHASE_OUTPUT);
+    device_scope(m->device, 0, OP_OUTPUT);
+    check_room(&x, problem);
+    if (!m->comm->failed) assemble(&x, problem);
     if (!m->comm->failed) run_cold(&x);
     if (!m->comm->failed) run_warm(&x, problem, solve_seconds);
     linear_system_free(m->device, &x.system);

@@ -12,20 +12,11 @@
 
 #include <stdlib.h>
 
-/* The command line is read twice: first to find --config, then to override it. */
-static bool read_options(options *o, int count, char *const *arguments, fault *f) {
-    options_defaults(o);
-    if (!options_read_arguments(o, count, arguments, f)) return false;
-    if (!o->config[0]) return true;
-    return (record_is_hdf5(o->config) ? record_read_options : options_read_file)(o, o->config, f) &&
-           options_read_arguments(o, count, arguments, f);
-}
-
 static void describe_run(report *r, const machine *m, const poisson_problem *problem, int argc, char **argv) {
     const device_identity *identity = &m->device->backend.identity;
-    const int *grid = r->options.grid;
+
     r->setting.unknowns = problem->unknowns, r->setting.nonzeros = problem->nonzeros;
-    SET_TEXT(r->setting.grid, phrase_of("%d,%d,%d", grid[0], grid[1], grid[2]).text);
+    SET_TEXT(r->setting.grid, phrase_triple(r->options.grid).text);
     int at[3] = {0};
     grid_locate(&problem->model.mesh, m->rank, at);
     rank_place mine = {m->rank, m->node_number, at[0], at[1], at[2]};
@@ -61,7 +52,6 @@ static void run_job(report *r, int argc, char **argv, fault *f) {
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (!f->status) poisson_describe(&problem, &r->options, ranks, f);
     if (group_agree(MPI_COMM_WORLD, f)) return;
-    if (r->options.pc != PC_AMG) r->options.precision = PRECISION_DOUBLE;
 
     machine m = {0};
     if (!machine_open(&m, r, f)) {
@@ -78,7 +68,7 @@ static void run_job(report *r, int argc, char **argv, fault *f) {
 int command_solve(int argc, char **argv) {
     fault f = {0};
     report *r = HOST_NEW(report, 1);
-    bool understood = read_options(&r->options, argc - 2, argv + 2, &f);
+    bool understood = read_options(&r->options, false, argc, argv, &f);
     if (understood || launcher_present()) {
         bool wants_gpu = r->options.backend == BACKEND_AUTO || r->options.backend == BACKEND_CUDA;
         if (understood && wants_gpu && launcher_node_rank() >= 0)

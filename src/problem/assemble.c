@@ -1,19 +1,11 @@
 /* Builds a model problem in device memory. */
 #include "problem/poisson.h"
 
-static poisson_model model_for(const poisson_problem *p, int rank, amg_local *rows) {
-    poisson_model m = p->model;
-    int place[3] = {0};
-    grid_locate(&m.mesh, rank, place);
-    m.own = mesh_block(&m.mesh, place);
-    *rows = (amg_local)(box_side(m.own, 0) * box_side(m.own, 1) * box_side(m.own, 2));
-    return m;
-}
-
 linear_system poisson_assemble(comm *c, const poisson_problem *p) {
     device *d = c->device;
-    amg_local rows = 0;
-    poisson_rows_args k = {.model = model_for(p, c->rank, &rows)};
+    rank_size size;
+    poisson_rows_args k = {.model = poisson_part(p, c->rank, &size)};
+    const amg_local rows = size.rows;
     linear_system s = {.owners = partition_create(c, rows)};
     s.a.space = space_of(&s.owners, c->rank);
 
@@ -42,11 +34,11 @@ linear_system poisson_assemble(comm *c, const poisson_problem *p) {
 double poisson_error(comm *c, const poisson_problem *p, const double *x) {
     if (!p->model.sines || p->model.field != FIELD_CONSTANT) return NAN;
     device *d = c->device;
-    amg_local rows = 0;
-    poisson_model model = model_for(p, c->rank, &rows);
+    rank_size size;
+    poisson_model model = poisson_part(p, c->rank, &size);
     double largest = 0;
     device_zero(d, d->sums, sizeof largest);
-    LAUNCH(d, poisson_error, each(rows), model, x, d->sums);
+    LAUNCH(d, poisson_error, each(size.rows), model, x, d->sums);
     device_read_sums(d, &largest, 1);
     return comm_max(c, isnan(largest) ? INFINITY : largest);
 }

@@ -85,8 +85,19 @@ static bool count_sizes(poisson_problem *p, fault *f) {
             "use more ranks without --weak, or lower --refine",
             most_rows, most_entries);
     p->unknowns = (amg_global)rows, p->nonzeros = (amg_global)entries;
-    p->most_rows = (amg_local)most_rows, p->most_entries = (amg_local)most_entries;
+    p->largest = (rank_size){(amg_local)most_rows, (amg_local)most_entries};
     return true;
+}
+
+poisson_model poisson_part(const poisson_problem *p, int rank, rank_size *size) {
+    poisson_model m = p->model;
+    int place[3] = {0};
+    grid_locate(&m.mesh, rank, place);
+    m.own = mesh_block(&m.mesh, place);
+    double rows = 0, entries = 0;
+    count_box(&m.mesh, m.own, &rows, &entries);
+    *size = (rank_size){(amg_local)rows, (amg_local)entries};
+    return m;
 }
 
 bool poisson_describe(poisson_problem *p, options *o, int ranks, fault *f) {

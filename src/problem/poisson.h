@@ -7,14 +7,21 @@
 #include "matrix/matrix.h"
 
 typedef struct {
+    amg_local rows, entries;
+} rank_size;
+
+typedef struct {
     poisson_model model; /* for no rank in particular */
     int ranks;
     amg_global unknowns, nonzeros;
-    amg_local most_rows, most_entries; /* on one rank */
+    rank_size largest;
 } poisson_problem;
 
 /* Local, and needs neither MPI nor a device. Resolves `o->grid`, and refuses sizes that overflow. */
 bool poisson_describe(poisson_problem *p, options *o, int ranks, fault *f);
+
+/* Local. The model with the block of `rank` filled in, and the size of that rank's part of A. */
+poisson_model poisson_part(const poisson_problem *p, int rank, rank_size *size);
 
 /* Collective, and ends in agreement. */
 linear_system poisson_assemble(comm *c, const poisson_problem *p);

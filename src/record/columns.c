@@ -12,7 +12,7 @@ list columns_expand(const column_spec *columns) {
         for (size_t i = 0; i < COUNTER_COUNT; i++)
             LIST_ADD(&all, column_spec) =
                 (column_spec){counter_names[i], COLUMN_INT64,
-                         c->offset + offsetof(tally, count) + i * sizeof(int64_t), sizeof(int64_t)};
+                              c->offset + offsetof(tally, count) + i * sizeof(int64_t), sizeof(int64_t)};
         const column_spec times[] = {COLUMN(tally, seconds, REAL), COLUMN(tally, wait_seconds, REAL)};
         for (int i = 0; i < AMG_COUNT(times); i++)
             LIST_ADD(&all, column_spec) =

@@ -78,7 +78,8 @@ static void put_array(image *im, const char *name, hid_t type, int rank, const h
     H5Tclose(stored), H5Pclose(creation), H5Sclose(space);
 }
 
-static void put_table(image *im, const char *name, const column_spec *columns, size_t row_size, const list *rows) {
+static void put_table(image *im, const char *name, const column_spec *columns, size_t row_size,
+                      const list *rows) {
     list all = columns_expand(columns);
     hid_t type = H5Tcreate(H5T_COMPOUND, row_size);
     for (const column_spec *c = all.items; c < (column_spec *)all.items + all.count; c++) {

@@ -167,6 +167,7 @@ bool cuda_open(backend *b, node_place place, fault *why) {
     b->fast_scratch = 24 << 10;
     b->chunk_bytes = 64 << 20;
     b->available_bytes = SIZE_MAX;
+    check(cudaMemGetInfo(&b->free_bytes, &b->identity.total_bytes), "cudaMemGetInfo");
     b->state = s;
     b->close = close_state;
     b->kernels = cuda_kernels;

@@ -1,0 +1,53 @@
+/* amgscale plan: sizes and memory. It runs on a login node: no MPI_Init, and no GPU needed. */
+#include "cli/commands.h"
+#include "cli/footprint.h"
+#include "record/json.h"
+
+static void print_json(const options *o, const poisson_problem *p, phrase grid) {
+    footprint memory = footprint_of(o, p->ranks, p->largest);
+    json j = {stdout, false};
+    json_open(&j, NULL, '{');
+    json_text(&j, "backend", options_choice(o, "backend"));
+    json_integer(&j, "ranks", p->ranks);
+    json_text(&j, "grid", grid.text);
+    json_integer(&j, "unknowns", p->unknowns);
+    json_integer(&j, "nonzeros", p->nonzeros);
+    json_integer(&j, "unknowns_per_rank", p->largest.rows);
+    json_integer(&j, "nonzeros_per_rank", p->largest.entries);
+    json_integer(&j, "peak_device_bytes", (int64_t)memory.device);
+    json_integer(&j, "peak_host_bytes", (int64_t)memory.host);
+    json_close(&j, '}');
+    putchar('\n');
+}
+
+static void print_memory(options *o, const poisson_problem *p, int kind) {
+    o->backend = kind;
+    footprint memory = footprint_of(o, p->ranks, p->largest);
+    printf("Memory    --backend %s: about ", options_choice(o, "backend"));
+    if (memory.device > 0) printf("%s device and ", phrase_bytes(memory.device).text);
+    printf("%s host, on the largest rank\n", phrase_bytes(memory.host).text);
+}
+
+int command_plan(int argc, char **argv) {
+    static options o;
+    fault f = {0};
+    poisson_problem p;
+    if (!read_options(&o, true, argc, argv, &f) || !poisson_describe(&p, &o, o.ranks, &f))
+        return exit_with(&f);
+
+    const int wanted = o.backend;
+    const phrase grid = phrase_triple(o.grid);
+    if (o.json) {
+        if (wanted == BACKEND_AUTO) o.backend = backend_list_gpus(NULL, 0, &f) ? BACKEND_CUDA : BACKEND_CPU;
+        print_json(&o, &p, grid);
+        return AMGSCALE_OK;
+    }
+    const int *cells = p.model.mesh.cells;
+    printf("Problem   %s on %d x %d x %d cells: %s unknowns, %s nonzeros\n", options_choice(&o, "element"),
+           cells[0], cells[1], cells[2], phrase_count(p.unknowns).text, phrase_count(p.nonzeros).text);
+    printf("Ranks     %d (grid %s), with up to %s unknowns and %s nonzeros each\n", p.ranks, grid.text,
+           phrase_count(p.largest.rows).text, phrase_count(p.largest.entries).text);
+    print_memory(&o, &p, wanted == BACKEND_AUTO ? BACKEND_CUDA : wanted);
+    if (wanted == BACKEND_AUTO) print_memory(&o, &p, BACKEND_CPU);
+    return AMGSCALE_OK;
+}
