@@ -1,0 +1,80 @@
+"""An imported record, and its HDF5 file."""
+
+import hashlib
+import json
+import math
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from amgstudy.petsc_log.settings import Value
+
+Table = list[dict[str, Value]]
+
+
+@dataclass
+class Record:
+    """Groups of attributes and tables, named as in the file. What is NaN throughout is not written."""
+
+    log: str
+    place: str
+    options: dict[str, Value] = field(default_factory=dict)
+    summary: dict[str, Value] = field(default_factory=dict)
+    notes: dict[str, Value] = field(default_factory=dict)
+    provenance: dict[str, Value] = field(default_factory=dict)
+    levels: Table = field(default_factory=list)
+    petsc_events: Table = field(default_factory=list)
+
+    def digest(self) -> str:
+        """Stands for the content, wherever it was read from."""
+        content = {name: part for name, part in asdict(self).items() if name not in ("log", "place")}
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def stored_digest(path: Path) -> str | None:
+    """None for a file that is not an imported record."""
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            return str(file["import"].attrs["digest"])
+    except (OSError, KeyError):
+        return None
+
+
+def write_record(record: Record, path: Path) -> None:
+    """Writes by rename, so that the record is absent or whole."""
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    groups = {
+        "options": record.options,
+        "summary": record.summary,
+        "notes": record.notes,
+        "provenance": record.provenance | {"imported_from": record.log},
+        # Apart from the provenance, where any difference would put runs on different curves.
+        "import": {"place": record.place, "digest": record.digest()},
+    }
+    try:
+        with open(temporary, "w+b") as stream, h5py.File(stream, "w") as file:
+            file.attrs.update(format="amgscale record", format_version=1, status="imported", message="")
+            for name, values in groups.items():
+                file.create_group(name).attrs.update({key: value for key, value in values.items() if _known(value)})
+            for name, table in (("levels", record.levels), ("petsc_events", record.petsc_events)):
+                if table:
+                    file[name] = _array(table)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _known(value: Value) -> bool:
+    return not (isinstance(value, float) and math.isnan(value))
+
+
+def _array(table: Table) -> object:
+    columns = {}
+    for name in dict.fromkeys(name for row in table for name in row):
+        values = [row.get(name, math.nan) for row in table]
+        if any(map(_known, values)):
+            columns[name] = np.array([value.encode() if isinstance(value, str) else value for value in values])
+    return np.rec.fromarrays(list(columns.values()), dtype=[(name, column.dtype) for name, column in columns.items()])
