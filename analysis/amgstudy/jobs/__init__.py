@@ -1,0 +1,1 @@
+"""From a study file to batch jobs, and back to the state of each case."""

@@ -1,0 +1,69 @@
+"""Says in a few words why a case failed, from its record, its exit status and what launchers and schedulers print."""
+
+import re
+import signal
+
+from amgstudy.jobs.folder import Ticket
+
+_OUT_OF_MEMORY = re.compile(r"oom[-_ ]kill|out[ -]of[ -](\w+ )?memory|job killed: v?mem", re.IGNORECASE)
+_BY_SCHEDULER = {
+    "time limit": re.compile(r"DUE TO TIME LIMIT|job killed: walltime|type=\"?timeout|allocation expired"),
+    "node failure": re.compile(r"DUE TO NODE FAILURE"),
+    "preempted": re.compile(r"DUE TO PREEMPTION"),
+    "cancelled": re.compile(r"\*\*\* (JOB|STEP) .* CANCELLED AT|type=\"?cancel"),
+}
+_SIGNAL = re.compile(r"(?:exited on|died from|killed by) signal:? (\d+)", re.IGNORECASE)
+
+
+def _by_scheduler(text: str) -> str:
+    return next((cause for cause, pattern in _BY_SCHEDULER.items() if pattern.search(text)), "")
+
+
+def _by_signal(number: int) -> str:
+    try:
+        name = signal.Signals(number).name
+    except ValueError:
+        return f"signal {number}"
+    return f"signal {number} ({name})" + (", perhaps out of memory" if name == "SIGKILL" else "")
+
+
+def _own_message(log: str) -> str:
+    found = re.search(r"^amgscale: (.*)", log, re.MULTILINE)
+    return found[1] if found else ""
+
+
+def _last_words(log: str) -> str:
+    """The line of a log that most likely says what went wrong."""
+    lines = [line.strip() for line in log.splitlines() if re.search(r"\w", line)]
+    telling = (line for line in lines if re.search(r"error|not |unable|cannot|fail|no such", line, re.IGNORECASE))
+    return next(telling, lines[-1] if lines else "")[:200]
+
+
+def of_ended_case(ticket: Ticket | None, record_status: str, record_message: str, log: str) -> str:
+    """Why a case that ran to its end left no converged record."""
+    message = record_message or _own_message(log)
+    if record_status == "not_converged":
+        return f"no convergence: {message}"
+    if _OUT_OF_MEMORY.search(message):
+        return f"out of memory: {message}"
+    if message:
+        return message
+    if ticket is None or (ticket.stage, ticket.number) == ("exit", 0):
+        return "its record is missing, unfinished or unreadable"
+    if ticket.stage == "timeout":
+        return f"time limit: stopped after {ticket.number} s"
+    if _OUT_OF_MEMORY.search(log):
+        return "out of memory: killed by the system"
+    if cause := _by_scheduler(log):
+        return cause
+    if found := _SIGNAL.search(log):
+        return _by_signal(int(found[1]))
+    if 128 < ticket.number <= 128 + 64:
+        return _by_signal(ticket.number - 128)
+    return f"exit status {ticket.number}: {_last_words(log)}".removesuffix(": ")
+
+
+def of_ended_job(started: bool, output: str) -> str:
+    """Why a job ended before one of its cases did."""
+    cause = _by_scheduler(output) or ("out of memory" if started and _OUT_OF_MEMORY.search(output) else "cancelled")
+    return f"{cause}: the job ended {'while the case ran' if started else 'before the case started'}"
