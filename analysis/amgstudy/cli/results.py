@@ -1,0 +1,158 @@
+"""The commands that read records. They import the heavy libraries only when they run."""
+
+from __future__ import annotations
+
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from amgstudy.errors import StudyError
+
+if TYPE_CHECKING:
+    from amgstudy.results import Results
+
+
+class Format(str, Enum):
+    png = "png"
+    svg = "svg"
+    pdf = "pdf"
+
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Records, or folders that hold them.")]
+Baseline = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="RANKS", help="Measure efficiency against this rank count, not the study's own."),
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="Keep only runs with this setting, such as refine=6. Repeatable."),
+]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Merge runs that differ in this setting, such as commit. Repeatable."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON: a list with one object a row.")]
+TextOut = Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file, not to standard output.")]
+
+
+def table(
+    paths: Paths,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV: one row a configuration.")] = False,
+    as_json: AsJson = False,
+    out: TextOut = None,
+    baseline: Baseline = None,
+    where: Where = None,
+    ignore: Ignore = None,
+) -> None:
+    """Print times, efficiencies and where the efficiency went."""
+    from amgstudy.results import output, terminal
+
+    if as_csv and as_json:
+        raise StudyError("give --csv or --json, not both")
+    results = _load(paths, baseline, where, ignore)
+    suffix = ".csv" if as_csv else ".json" if as_json else out.suffix.lower() if out else ""
+    with output.text_stream(out) as stream:
+        if suffix == ".csv":
+            output.write_csv(results.configurations, stream)
+        elif suffix == ".json":
+            output.write_json(results.configurations, stream)
+        else:
+            terminal.print_results(results, stream)
+
+
+def plot(
+    paths: Paths,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder for the plots. Default: plots, in the folder given.")
+    ] = None,
+    formats: Annotated[
+        list[Format] | None, typer.Option("--format", case_sensitive=False, help="Repeatable. Default: all three.")
+    ] = None,
+    baseline: Baseline = None,
+    where: Where = None,
+    ignore: Ignore = None,
+) -> None:
+    """Draw scaling curves, levels and message patterns as PNG, SVG and PDF."""
+    from amgstudy.results.plots import write_plots
+
+    if out and not out.is_dir() and out.suffix[1:].lower() in Format.__members__:
+        raise StudyError(f"--out names a folder for several plots, not a file; add --format {out.suffix[1:]}")
+    results = _load(paths, baseline, where, ignore)
+    for path in write_plots(results, out or _home(paths) / "plots", [each.value for each in formats or Format]):
+        print(path)
+
+
+def report(
+    paths: Paths,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The HTML file. Default: report.html, in the folder given.")
+    ] = None,
+    baseline: Baseline = None,
+    where: Where = None,
+    ignore: Ignore = None,
+) -> None:
+    """Write findings, plots and tables as one self-contained HTML file."""
+    from amgstudy.results.output import text_stream
+    from amgstudy.results.report import render
+
+    page = render(_load(paths, baseline, where, ignore, needs_curves=False))
+    target = out or _home(paths)
+    if target.is_dir():
+        target /= "report.html"
+    with text_stream(target) as stream:
+        stream.write(page)
+    print(target)
+
+
+def diff(
+    a: Annotated[Path, typer.Argument(metavar="A", help="A record.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="The record to compare with it.")],
+    as_json: AsJson = False,
+    out: TextOut = None,
+) -> None:
+    """Show what differs between two records: options, provenance, results and each level."""
+    from amgstudy.results import output, terminal
+    from amgstudy.results.diff import differences
+
+    found = differences(a, b)
+    with output.text_stream(out) as stream:
+        if as_json or (out and out.suffix.lower() == ".json"):
+            output.write_json(found, stream)
+        else:
+            terminal.print_differences(found, a, b, stream)
+
+
+def _load(
+    paths: list[Path],
+    baseline: int | None,
+    where: list[str] | None,
+    ignore: list[str] | None,
+    needs_curves: bool = True,
+) -> Results:
+    """Loads the records, and says on standard error what is missing from them."""
+    from amgstudy.results import load
+    from amgstudy.results.findings import problems
+
+    wanted: dict[str, list[str]] = {}
+    for condition in where or []:
+        name, equals, value = condition.partition("=")
+        if not equals:
+            raise StudyError(f"--where takes NAME=VALUE, not {condition!r}")
+        wanted.setdefault(name, []).append(value)
+    results = load(*paths, baseline=baseline, where=wanted, ignore=ignore or [])
+    for line in problems(results):
+        typer.echo(line, err=True)
+    if needs_curves and not results.curves:
+        raise StudyError("no run has finished and converged")
+    return results
+
+
+def _home(paths: list[Path]) -> Path:
+    return paths[0] if len(paths) == 1 and paths[0].is_dir() else Path()
+
+
+def register(app: typer.Typer) -> None:
+    for command in (table, plot, report, diff):
+        app.command()(command)

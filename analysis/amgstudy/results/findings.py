@@ -1,0 +1,197 @@
+"""What the records show, in sentences."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from amgstudy.results import words
+from amgstudy.results.frames import Results
+from amgstudy.results.losses import NEGLIGIBLE, Losses
+from amgstudy.results.series import Curve, Point, aware_pairs, shared_points
+
+CAUSE_NAMES = {
+    "work": "more work",
+    "kernels": "slower kernels",
+    "imbalance": "imbalance",
+    "communication": "communication",
+    "unresolved": "unresolved",
+}
+PROFILE_TOLERANCE = 1.25  # how far the profiled solve may be from the timed ones before the report says so
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    headline: str
+    details: list[str]
+    warning: str = ""
+    product: str = ""
+
+
+def cause_name(cause: str, losses: Losses) -> str:
+    """Without times by rank, waiting cannot be told from copies and launches."""
+    return "time outside kernels" if cause == "communication" and not losses.by_level else CAUSE_NAMES[cause]
+
+
+def _no_evidence(caveats: list[str], of: str = "scaling") -> str:
+    return f"No evidence of {of}: {words.listed(list(dict.fromkeys(caveats)))}." if caveats else ""
+
+
+def _change(name: str, before: float, after: float) -> list[str]:
+    if math.isnan(before + after) or words.count(before) == words.count(after):
+        return []
+    return [f"{name} went from {words.count(before)} to {words.count(after)}"]
+
+
+def _evidence(cause: str, curve: Curve, base: Point, point: Point) -> list[str]:
+    """The counts that bear on a cause."""
+
+    def a_rank(name: str, before: float, after: float) -> list[str]:
+        return _change(f"{name} a rank", before / base.ranks, after / point.ranks)
+
+    if cause == "work":
+        size = a_rank("unknowns", base.number("unknowns"), point.number("unknowns")) if curve.kind == "weak" else []
+        flops = f"a rank does {1 / curve.losses(point).factors[cause]:.2f} times the ideal flops"
+        return [flops, *_change("iterations", base.number("iterations"), point.number("iterations")), *size]
+    if cause == "communication":
+        return [
+            *a_rank("messages", base.count("messages"), point.count("messages")),
+            *_change("reductions", base.count("reductions"), point.count("reductions")),
+            *a_rank("copies to the host", base.count("d2h_count"), point.count("d2h_count")),
+        ]
+    if cause == "imbalance":
+        active = {level: point.on_level(level, "active_ranks") for level, _ in curve.losses(point).levels_behind(cause)}
+        return [
+            f"level {level} runs on {words.whole(ranks)} of the {point.ranks:,} ranks"
+            for level, ranks in active.items()
+            if ranks < point.ranks
+        ]
+    if cause == "kernels":
+        staged = ["the copies of staged messages count here"] if point.count("d2h_halo_count") > 0 else []
+        graph = base.ranks == 1 and base.flag("is_gpu") and curve.settings.get("graph") == "on"
+        return staged + (["only the one-rank baseline runs as a graph"] if graph else [])
+    return []
+
+
+def _cause_details(curve: Curve, base: Point, point: Point) -> Iterator[str]:
+    losses = curve.losses(point)
+    for cause in losses.ranked:
+        if cause == "unresolved":
+            continue
+        levels = [f"level {level} ({share:.0%})" for level, share in losses.levels_behind(cause)]
+        place = f", from {words.listed(levels)}" if levels else ""
+        evidence = "; ".join(_evidence(cause, curve, base, point))
+        name = words.sentence(cause_name(cause, losses))
+        yield f"{name} {words.ratio(losses.factors[cause])}{place}{': ' if evidence else ''}{evidence}."
+    if not losses.by_level:
+        growth = {
+            level: point.level_seconds(level) - curve.share(point) * base.level_seconds(level) for level in point.levels
+        }
+        if grown := [level for level in growth if growth[level] > 0]:
+            level = max(grown, key=growth.__getitem__)
+            yield f"Of the levels that both runs have, level {level} lost most: {words.seconds(growth[level])} a solve."
+
+
+def _limits(curve: Curve, base: Point, point: Point) -> Iterator[str]:
+    """What these records cannot say."""
+    factors = curve.losses(point).factors
+    if "work" not in factors:
+        yield "The records have no flop counts, so the causes cannot be told apart."
+    elif "kernels" not in factors:
+        yield "The records have no kernel times, so kernels, imbalance and communication cannot be told apart."
+    elif "imbalance" not in factors:
+        yield "Imbalance cannot be told apart from slower kernels: only the slowest rank's kernel time is known."
+    if point.cost.flops > 0 and (most := point.number("max_rank_flops")) > 0:
+        yield f"The busiest rank does {most / point.cost.flops:.2f} times the mean flops."
+    if curve.efficiency(point) < 1 and point.spread[0] <= base.spread[1] * curve.share(point):
+        yield "The loss is within the spread of the timings."
+    for each in (base, point):
+        stretch = each.number("solve_profiled_seconds") / each.seconds
+        if stretch > PROFILE_TOLERANCE or stretch < 1 / PROFILE_TOLERANCE:
+            yield (
+                f"On {words.plural(each.ranks, 'rank')} the profiled solve took {stretch:.2f} times as long as a timed "
+                "one, so the split by cause and level is rough."
+            )
+
+
+def _scaling(curve: Curve, base: Point) -> Finding:
+    point = curve.points[-1]
+    efficiency, losses = curve.efficiency(point), curve.losses(point)
+    headline = (
+        f"{words.sentence(curve.kind)}-scaling efficiency is {words.ratio(efficiency)} "
+        f"on {words.plural(point.ranks, 'rank')}, against {base.ranks:,}."
+    )
+    if efficiency < NEGLIGIBLE and losses.ranked and (cause := losses.ranked[0]) != "unresolved":
+        levels = [str(level) for level, _ in losses.levels_behind(cause)]
+        place = f" on level{'s' * (len(levels) > 1)} {words.listed(levels)}" if levels else ""
+        headline += f" The largest loss is {cause_name(cause, losses)}{place}."
+    terms = (f"{cause_name(cause, losses)} {words.ratio(factor)}" for cause, factor in losses.factors.items())
+    details = [*_cause_details(curve, base, point), *_limits(curve, base, point)]
+    setup = curve.share(point) * base.number("setup_seconds")
+    if setup > 0 and point.number("setup_seconds") > 0:
+        details.append(f"Set-up's own efficiency is {words.ratio(setup / point.number('setup_seconds'))}.")
+    product = f"{words.ratio(efficiency)} = {' × '.join(terms)}" if len(losses.factors) > 1 else ""
+    return Finding(curve.label, headline, details, _no_evidence(curve.caveats(point)), product)
+
+
+def _single(curve: Curve) -> Finding:
+    """For a series with no efficiency: where the time of its largest run goes."""
+    point = curve.points[-1]
+    headline = f"A solve takes {words.seconds(point.seconds)} on {words.plural(point.ranks, 'rank')}"
+    if iterations := words.whole(point.number("iterations")):
+        headline += f", in {iterations} iterations"
+    if (setup := point.number("setup_seconds")) > 0:
+        headline += f"; set-up takes as long as {setup / point.seconds:.1f} solves"
+    details = []
+    if timed := [level for level in point.levels if point.level_seconds(level) > 0]:
+        level = max(timed, key=point.level_seconds)
+        share = words.percent(point.on_level(level, "bandwidth_share"))
+        speed = f", at {share} of the copy bandwidth" if share else ""
+        details.append(f"Level {level} takes {words.percent(point.level_seconds(level) / point.seconds)} of it{speed}.")
+    if not curve.base:
+        details.append(f"It has no efficiency: the baseline of {words.plural(curve.baseline, 'rank')} is missing.")
+    return Finding(curve.label, headline + ".", details, _no_evidence(point.caveats))
+
+
+def series_finding(curve: Curve) -> Finding:
+    return _scaling(curve, curve.base) if curve.base and curve.scales else _single(curve)
+
+
+def pair_label(on: Curve) -> str:
+    return ", ".join(part for part in on.label.split(", ") if part != "GPU-aware on")
+
+
+def aware_findings(curves: list[Curve]) -> Iterator[Finding]:
+    for on, off in aware_pairs(curves):
+        direct, staged = shared_points(on, off)[-1]
+        headline = (
+            f"On {words.plural(direct.ranks, 'rank')} a solve takes {words.seconds(direct.seconds)} with GPU-aware MPI "
+            f"and {words.seconds(staged.seconds)} without: a speed-up of {staged.seconds / direct.seconds:.2f}."
+        )
+        details = []
+        copies, volume = (
+            staged.count(f"h2d_halo_{unit}") + staged.count(f"d2h_halo_{unit}") for unit in ("count", "bytes")
+        )
+        if copies > 0:
+            details.append(f"Staging adds {words.whole(copies)} copies of {words.size(volume)} in all to each solve.")
+        if direct.spread[0] <= staged.spread[1] and staged.spread[0] <= direct.spread[1]:
+            details.append("The difference is within the spread of the timings.")
+        warning = _no_evidence(direct.caveats + staged.caveats, "how separate GPUs behave")
+        yield Finding(f"GPU-aware on against off, {pair_label(on)}", headline, details, warning)
+
+
+def problems(results: Results) -> Iterator[str]:
+    """What is missing from the tables and plots, a line each."""
+    for path, reason in results.sources.skipped.items():
+        yield f"skipped {path}: {reason}"
+    for failure in results.sources.failures:
+        log = f" (log: {failure.log})" if failure.log else ""
+        yield f"{failure.state}: {failure.path}{': ' if failure.cause else ''}{failure.cause}{log}"
+    for curve in results.curves:
+        if not curve.base:
+            yield (
+                f"no efficiency for {curve.label}: its baseline of {words.plural(curve.baseline, 'rank')} is missing; "
+                f"--baseline {curve.points[0].ranks} would use its smallest run"
+            )
+        if any(point.flag("cpu_fallback") for point in curve.points):
+            yield f"{curve.label} ran on the CPU because some rank found no GPU"

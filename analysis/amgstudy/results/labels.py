@@ -1,0 +1,61 @@
+"""Names each series by its size and by what sets it apart from the others."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+
+from amgstudy.results import words
+from amgstudy.results.record import Row
+
+MINOR_OPTIONS = ("refine", "cells", "solves", "max_it", "memory_limit")  # the size stands for the first two
+LONGEST_VALUE = 40
+
+
+def varying(settings: Sequence[Row]) -> list[str]:
+    names = dict.fromkeys(name for each in settings for name in each)
+    return [name for name in names if len({each.get(name) for each in settings}) > 1]
+
+
+def _shortened(texts: Sequence[str]) -> list[str]:
+    """Long values, such as paths and lists of modules, cut down to the part where they differ."""
+    present = [text for text in texts if text]
+    if max(map(len, present)) <= LONGEST_VALUE:
+        return list(texts)
+    first, last = min(present), max(present)
+    shared = first[: next((place for place, letter in enumerate(first) if letter != last[place]), len(first))]
+    start = max(shared.rfind(mark) for mark in "/ :") + 1 if first != last else 0
+    cut = [
+        text and "…" * bool(start) + text[start:][:LONGEST_VALUE] + "…" * (len(text) - start > LONGEST_VALUE)
+        for text in texts
+    ]
+    return cut if len(set(cut)) == len(set(texts)) else list(texts)
+
+
+def _phrase(name: str, text: str) -> str:
+    text = " ".join(text.split())
+    if name.isupper() or name.startswith("OMPI_"):
+        return f"{name}={text}" if text else f"{name} unset"
+    if name == "gpu_aware":
+        return f"GPU-aware {text}"
+    return text if name in ("device", "mpi") else f"{name} {text}"
+
+
+def labels(sizes: Sequence[str], settings: Sequence[Row], options: Collection[str]) -> list[str]:
+    """A distinct label for each series. Options that vary always appear, and other settings where they are needed."""
+    parts = [[size] if size else [] for size in sizes]
+    told: list[Hashable] = list(sizes)
+    for name in sorted(varying(settings), key=lambda name: (name not in options, name in MINOR_OPTIONS)):
+        texts = _shortened([words.setting(each.get(name)) for each in settings])
+        refined: list[Hashable] = list(zip(told, texts, strict=True))
+        branches = Counter(before for before, _ in set(zip(told, texts, strict=True)))
+        always = name in options and name not in MINOR_OPTIONS and len(set(filter(None, texts))) > 1
+        for part, before, text in zip(parts, told, texts, strict=True):
+            if (always or branches[before] > 1) and (text or name.isupper()):
+                part.append(_phrase(name, text))
+        told = refined
+    found = [", ".join(part) or _fallback(each) for part, each in zip(parts, settings, strict=True)]
+    repeats = Counter(found)
+    return [label if repeats[label] == 1 else f"{label} ({place})" for place, label in enumerate(found, 1)]
+
+
+def _fallback(settings: Row) -> str:
+    return ", ".join(_phrase(name, str(settings[name])) for name in ("solver", "refine") if name in settings) or "runs"

@@ -1,0 +1,84 @@
+"""The plots that a set of records allows, each with a file name and a caption."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeVar
+
+from matplotlib.figure import Figure
+
+from amgstudy.results.frames import Results
+from amgstudy.results.output import writing
+from amgstudy.results.plots import curves, levels, style
+from amgstudy.results.series import Curve, aware_pairs
+
+SERIES_A_PLOT = len(style.COLOURS)
+
+ACROSS_SERIES: dict[str, tuple[Callable[[Sequence[Curve]], Figure | None], str]] = {
+    "scaling": (curves.scaling, "The median of the repeats. Bars span the repeats, or a single run's timed solves."),
+    "efficiency": (curves.efficiency, "The ideal time over the measured one. Bars show the spread of that time."),
+    "iterations": (curves.iterations, "A rise costs efficiency as more work. Series with equal counts overlap."),
+    "setup": (curves.setup, "Set-up is paid once for each matrix, and the solve once for each right-hand side."),
+    "throughput": (curves.throughput, "Higher is cheaper, and further left is sooner."),
+}
+OF_ONE_SERIES: dict[str, tuple[Callable[[Curve], Figure | None], str]] = {
+    "losses": (curves.losses, "The lowest coloured line is the largest loss."),
+    "levels": (
+        levels.levels,
+        "Level 0 includes the Krylov work. A level that sends nothing has no point for messages.",
+    ),
+    "copies": (levels.copies, "Halo copies stage messages through the host; GPU-aware MPI removes them."),
+    "pattern": (levels.pattern, "White pairs exchange nothing. Levels that send nothing are left out."),
+}
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    figure: Figure
+    caption: str
+
+    def save(self, target: Path | IO[bytes], form: str) -> None:
+        """The same records give the same bytes."""
+        undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(form)
+        self.figure.savefig(target, format=form, metadata=undated)
+
+
+def _pages(items: Sequence[Item]) -> Iterator[tuple[str, Sequence[Item]]]:
+    for page, start in enumerate(range(0, len(items), SERIES_A_PLOT), 1):
+        yield (f"-{page}" if len(items) > SERIES_A_PLOT else ""), items[start : start + SERIES_A_PLOT]
+
+
+def comparison_plots(series: Sequence[Curve]) -> Iterator[Plot]:
+    """Draw and save under `style.styled()`."""
+    for kind in ("weak", "strong"):
+        for suffix, page in _pages([curve for curve in series if curve.kind == kind]):
+            for name, (draw, caption) in ACROSS_SERIES.items():
+                if figure := draw(page):
+                    yield Plot(f"{kind}-{name}{suffix}", figure, caption)
+    for suffix, pairs in _pages(aware_pairs(list(series))):
+        yield Plot(f"gpu-aware{suffix}", curves.gpu_aware(pairs), "Above 1, handing device buffers to MPI is faster.")
+
+
+def series_plots(curve: Curve, number: int) -> Iterator[Plot]:
+    """Draw and save under `style.styled()`."""
+    slug = re.sub("[^a-z0-9.]+", "-", curve.label.lower())[:80].strip("-.")
+    for name, (draw, caption) in OF_ONE_SERIES.items():
+        if figure := draw(curve):
+            yield Plot(f"{name}-{number}-{slug}", figure, caption)
+
+
+def write_plots(results: Results, folder: Path, forms: Sequence[str]) -> Iterator[Path]:
+    """Yields each file once it is written."""
+    groups = [series_plots(curve, number) for number, curve in enumerate(results.curves, 1)]
+    with style.styled():
+        for plots in [comparison_plots(results.curves), *groups]:
+            for plot in plots:
+                for form in forms:
+                    path = folder / f"{plot.name}.{form}"
+                    with writing(path):
+                        plot.save(path, form)
+                    yield path

@@ -1,0 +1,143 @@
+"""The look of every plot: sizes for a two-column paper, and marks that survive grey print and colour blindness."""
+
+import math
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from amgstudy.results.series import Curve, Point
+
+WIDTH, WIDE, HEIGHT = 4.6, 7.2, 3.0  # inches
+# Okabe and Ito's palette, with grey for its yellow.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
+MARKERS = "osD^vPXh"
+MOST_TICKS = 8
+
+STYLE: dict[str, Any] = {
+    "font.size": 8.5,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "figure.titlesize": 9.5,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e6e6",
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4.5,
+    "savefig.dpi": 300,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "amgstudy",
+    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
+}
+
+Entry = tuple[Artist, str]
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def look(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def key(label: str, **style: Any) -> Entry:
+    return Line2D([], [], **{"color": "#555555", **style}), label
+
+
+def new_figure(title: str) -> tuple[Figure, Axes]:
+    figure = Figure((WIDTH, HEIGHT), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set_title(wrapped(title, WIDTH - 0.8))
+    return figure, axes
+
+
+def wrapped(text: str, inches: float) -> str:
+    return textwrap.fill(text, int(inches * 15), max_lines=4, placeholder=" …")
+
+
+def add_legend(figure: Figure, entries: Sequence[Entry]) -> None:
+    """Below the axes, where it hides no data. The figure grows to make room."""
+    texts = [wrapped(text, figure.get_figwidth() - 0.4) for _, text in entries]
+    columns = max(1, min(len(texts), int(figure.get_figwidth() * 15.5 / (max(map(len, texts)) + 8))))
+    lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
+    figure.set_figheight(figure.get_figheight() + 0.17 * lines)
+    figure.legend([handle for handle, _ in entries], texts, loc="outside lower center", ncols=columns)
+
+
+def draw_line(axes: Axes, x: Sequence[float], y: Sequence[float], hollow: Sequence[bool], **style: Any) -> None:
+    """A line whose doubtful points have hollow markers."""
+    axes.plot(x, y, **style)
+    if any(hollow):
+        marked = [place for place, doubtful in enumerate(hollow) if doubtful]
+        axes.plot(x, y, **{**style, "linestyle": "none"}, markevery=marked, markerfacecolor="white", zorder=2.1)
+
+
+def caveat_key(points: Sequence[Point]) -> list[Entry]:
+    caveats = dict.fromkeys(text for point in points for text in point.caveats)
+    text = f"no evidence of scaling: {'; '.join(caveats)}"
+    return [key(text, marker="o", markerfacecolor="white", linestyle="none")] if caveats else []
+
+
+def rank_axis(axes: Axes, points: Sequence[Point]) -> None:
+    """Ticks at the rank counts that ran, each over its process grid if all runs of that count agree on it."""
+    counts = sorted({point.ranks for point in points})
+    gap = math.log(counts[-1] / counts[0]) / MOST_TICKS * 0.99
+    ticks = [counts[-1]]
+    for ranks in reversed(counts[:-1]):
+        if math.log(ticks[-1] / ranks) >= gap * (1.3 if ranks >= 1000 else 1):
+            ticks.append(ranks)
+    labels = []
+    for ranks in ticks:
+        grids = {point.grid for point in points if point.ranks == ranks and point.grid}
+        labels.append(f"{ranks:,}" + ("\n" + grids.pop().replace(",", "×") if len(grids) == 1 else ""))
+    axes.set_xscale("log")
+    margin = max(1.15, (counts[-1] / counts[0]) ** 0.06)
+    axes.set_xlim(counts[0] / margin, counts[-1] * margin)
+    axes.set_xticks(ticks, labels, fontsize=7.5)
+    axes.set_xticks([], minor=True)
+    axes.set_xlabel("Ranks and process grid" if any("\n" in label for label in labels) else "Ranks")
+
+
+def log_axis(axes: Axes, which: str, show: Callable[[float], str]) -> None:
+    """A logarithmic axis with plain labels, however narrow its range. Call it after drawing."""
+    axis: Axis = getattr(axes, f"{which}axis")
+    axes.set(**{f"{which}scale": "log"})
+    axes.autoscale(axis="x" if which == "x" else "y")
+    low, high = axis.get_view_interval()
+    if high / low < 3:
+        centre = math.sqrt(low * high)
+        axes.set(**{f"{which}lim": (centre / 1.8, centre * 1.8)})
+    steps = (1, 2, 3, 5, 7) if high / low < 8 and which == "y" else (1, 2, 5) if high / low < 150 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=9))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: show(value)))
+    axis.set_minor_locator(LogLocator(subs=range(2, 10) if high / low < 1e3 else (), numticks=9))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def zero_axis(axes: Axes, show: Callable[[float], str], at_least: float = 0, integer: bool = False) -> None:
+    """A linear y axis that starts at zero. Call it after drawing."""
+    axes.set_ylim(0, 1.08 * max(axes.dataLim.ymax, at_least) or 1)
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=integer))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: show(value)))
+
+
+def points_of(curves: Sequence[Curve]) -> list[Point]:
+    return [point for curve in curves for point in curve.points]

@@ -1,0 +1,53 @@
+"""Reduces a record's counters, kept by rank, level and operation, to a few figures a level."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+COUNTERS = ("rank", "level", "flops", "seconds", "wait_seconds")
+
+Vector = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One entry a level. Times are shares of the profiled solve, so `elapsed` sums to 1."""
+
+    flops: Vector  # the mean of all ranks
+    mean_busy: Vector  # time not spent waiting for MPI: the mean of all ranks, idle ones included
+    most_busy: Vector  # the same on the level's busiest rank
+    elapsed: Vector
+
+
+def profile_of(counters: NDArray[Any], ranks: int) -> Profile | None:
+    """None if the counters hold no times or no flops."""
+    shape = (int(counters["level"].max()) + 1, ranks)
+    cell = np.ravel_multi_index((counters["level"], counters["rank"]), shape)
+    flops, seconds, waited = (
+        np.bincount(cell, counters[name], shape[0] * ranks).reshape(shape) for name in COUNTERS[2:]
+    )
+    busy = np.maximum(seconds - waited, 0)
+    if not (flops.sum() > 0 and busy.sum() > 0):
+        return None
+    # A rank with no part in a coarse level waits for it inside a finer one, so the levels' own times overlap.
+    # The time at or below a level does not, and its differences count each second once.
+    at_or_below = seconds[::-1].cumsum(axis=0)[::-1].max(axis=1)
+    total = at_or_below[0]
+    elapsed = at_or_below - np.append(at_or_below[1:], 0)
+    return Profile(flops.mean(axis=1), busy.mean(axis=1) / total, busy.max(axis=1) / total, elapsed / total)
+
+
+def padded(vector: Vector, levels: int) -> Vector:
+    return np.concatenate([vector, np.zeros(levels - len(vector))])
+
+
+def mean_profile(profiles: list[Profile]) -> Profile:
+    levels = max(len(profile.flops) for profile in profiles)
+    return Profile(
+        **{
+            name: np.mean([padded(getattr(profile, name), levels) for profile in profiles], axis=0)
+            for name in vars(profiles[0])
+        }
+    )

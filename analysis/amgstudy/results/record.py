@@ -1,0 +1,134 @@
+"""Reads one HDF5 record. Only the root attributes and the summary's `ranks` have to be there."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from amgstudy.errors import StudyError
+from amgstudy.results.profile import COUNTERS, Profile, profile_of
+
+FORMAT = "amgscale record"
+FORMAT_VERSION = 1
+
+Value = str | int | float | bool | None
+Row = dict[str, Value]
+
+
+class UnreadableRecord(StudyError):
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path}: {reason}")
+        self.reason = reason
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    path: Path
+    status: str
+    message: str
+    ranks: int
+    options: Row
+    summary: Row
+    provenance: Row
+    environment: Row
+    levels: list[Row]
+    profile: Profile | None
+
+    def number(self, name: str) -> float:
+        """A field of the summary; NaN if it is unknown."""
+        return as_number(self.summary.get(name))
+
+    def count(self, name: str) -> float:
+        """A counter of one solve, over all ranks and levels."""
+        if name in self.summary or not self.levels or self.status == "imported":
+            return self.number(name)
+        return sum(as_number(level.get(name)) for level in self.levels)
+
+
+def as_number(value: object) -> float:
+    return float(value) if isinstance(value, int | float) else math.nan
+
+
+def plain(value: Any) -> Value:
+    """An HDF5 value as a Python one. NaN becomes None, and bytes that are not UTF-8 are replaced."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str):
+        value = value.encode(errors="surrogateescape")
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int) else str(value)
+
+
+@contextmanager
+def open_record(path: Path) -> Iterator[h5py.File]:
+    """Whatever goes wrong while the record is open is raised as UnreadableRecord."""
+    if not path.is_file():
+        raise UnreadableRecord(path, "a folder, not a record" if path.is_dir() else "no such file")
+    try:
+        # Records are replaced by rename, never changed, and parallel file systems often refuse locks.
+        with h5py.File(path, "r", locking=False) as file:
+            if plain(file.attrs.get("format", "")) != FORMAT:
+                raise UnreadableRecord(path, "an HDF5 file, but not an amgscale record")
+            version = int(file.attrs["format_version"])
+            if version > FORMAT_VERSION:
+                raise UnreadableRecord(path, f"format version {version} needs a newer amgstudy")
+            yield file
+    except PermissionError as error:
+        raise UnreadableRecord(path, "no permission to read it") from error
+    except (OSError, LookupError, ValueError, TypeError, RuntimeError) as error:
+        reason = f"truncated or damaged: {error}" if h5py.is_hdf5(path) else "not an HDF5 file"
+        raise UnreadableRecord(path, reason) from error
+
+
+def read_table(file: h5py.File, name: str, columns: tuple[str, ...] = ()) -> NDArray[Any] | None:
+    """A table, or the given columns of it. None if it is absent, empty or lacks one of them."""
+    if name not in file:
+        return None
+    dataset = file[name]
+    names = dataset.dtype.names if isinstance(dataset, h5py.Dataset) else None
+    if not names or not dataset.size or not set(columns) <= set(names):
+        return None
+    return np.asarray(dataset.fields(list(columns))[:] if columns else dataset[:])
+
+
+def rows_of(table: NDArray[Any] | None) -> list[Row]:
+    if table is None:
+        return []
+    return [dict(zip(table.dtype.names or (), map(plain, row), strict=True)) for row in table.tolist()]
+
+
+def _attributes(file: h5py.File, group: str) -> Row:
+    return {str(plain(name)): plain(value) for name, value in file[group].attrs.items()} if group in file else {}
+
+
+def read_record(path: Path) -> Record:
+    with open_record(path) as file:
+        summary = _attributes(file, "summary")
+        ranks = as_number(summary.get("ranks"))
+        if not ranks >= 1:
+            raise UnreadableRecord(path, "its summary has no rank count")
+        devices = read_table(file, "ranks", ("device",))
+        if devices is not None and len(models := np.unique(devices["device"])) > 1:
+            summary["device"] = " + ".join(str(plain(model)) for model in models)
+        counters = read_table(file, "counters/solve", COUNTERS)
+        return Record(
+            path=path,
+            status=str(plain(file.attrs["status"])),
+            message=str(plain(file.attrs.get("message", ""))),
+            ranks=int(ranks),
+            options={"solver": "amgscale", **_attributes(file, "options")},
+            summary=summary,
+            provenance=_attributes(file, "provenance"),
+            environment=_attributes(file, "provenance/environment"),
+            levels=[level for level in rows_of(read_table(file, "levels")) if isinstance(level.get("level"), int)],
+            profile=None if counters is None else profile_of(counters, int(ranks)),
+        )

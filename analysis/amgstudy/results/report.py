@@ -1,0 +1,105 @@
+"""The report: one HTML page that needs no other file and runs no script."""
+
+import base64
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib import resources
+
+import jinja2
+
+from amgstudy.results import words
+from amgstudy.results.findings import Finding, aware_findings, series_finding
+from amgstudy.results.frames import Results
+from amgstudy.results.labels import varying
+from amgstudy.results.plots import Plot, comparison_plots, series_plots, style
+from amgstudy.results.series import Curve
+from amgstudy.results.tables import Table, footnote, level_table, scaling_table
+
+# Drawing takes most of a report's time, and nobody reads hundreds of plots. Tables and findings cover every series.
+MOST_COMPARED = 16  # of each kind
+MOST_DETAILED = 6
+OPEN_FINDINGS = 6
+PIXELS_AN_INCH = 116
+
+
+@dataclass(frozen=True)
+class Image:
+    source: str
+    width: int
+    title: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Section:
+    number: int
+    curve: Curve
+    finding: Finding
+    scaling: Table
+    footnote: str
+    levels: Table
+    images: list[Image]
+    settings: dict[str, str]
+
+
+def _images(plots: Iterable[Plot]) -> list[Image]:
+    images = []
+    with style.styled():
+        for plot in plots:
+            plot.save(svg := io.BytesIO(), "svg")
+            figure = plot.figure
+            source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+            title = figure.get_suptitle() or figure.axes[0].get_title("left")
+            images.append(Image(source, round(figure.get_figwidth() * PIXELS_AN_INCH), title, plot.caption))
+    return images
+
+
+def _interest(curve: Curve) -> tuple[bool, int, float]:
+    """Sound timings first, then the widest runs, then the least efficient."""
+    last = curve.points[-1]
+    return bool(curve.caveats(last)), -last.ranks, curve.efficiency(last) if curve.scales else float("inf")
+
+
+def _shown(curve: Curve, names: Iterable[str]) -> dict[str, str]:
+    return {name: words.setting(curve.settings.get(name)) for name in names}
+
+
+def render(results: Results) -> str:
+    curves = results.curves
+    ranked = sorted(curves, key=_interest)
+    of_kind = ([curve for curve in ranked if curve.kind == kind][:MOST_COMPARED] for kind in ("weak", "strong"))
+    compared = {curve for group in of_kind for curve in group}
+    differing = varying([curve.settings for curve in curves])
+    sections = {
+        curve: Section(
+            number,
+            curve,
+            series_finding(curve),
+            scaling_table(curve, wide=True),
+            footnote(curve),
+            level_table(curve),
+            _images(series_plots(curve, number)) if curve in ranked[:MOST_DETAILED] else [],
+            _shown(curve, [name for name in differing if not (name.startswith("asked_") and name[6:] in differing)]),
+        )
+        for number, curve in enumerate(curves, 1)
+    }
+    common = [name for curve in curves[:1] for name in curve.settings if name not in differing]
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    template = resources.files(__package__).joinpath("report.html.j2").read_text(encoding="utf-8")
+    return environment.from_string(template).render(
+        studies=list(dict.fromkeys(run.case.study for run in results.sources.runs if run.case)),
+        runs=sum(len(point.records) for curve in curves for point in curve.points),
+        sections=list(sections.values()),
+        ranked=[sections[curve] for curve in ranked],
+        aware=list(aware_findings(curves)),
+        comparisons=_images(comparison_plots([curve for curve in curves if curve in compared])),
+        compared=len(compared),
+        detailed=MOST_DETAILED,
+        open_findings=OPEN_FINDINGS,
+        without_baseline=[curve for curve in curves if not curve.base],
+        common=_shown(curves[0], [name for name in common if not name.startswith("asked_")]) if curves else {},
+        failures=results.sources.failures,
+        skipped=results.sources.skipped,
+        plural=words.plural,
+    )

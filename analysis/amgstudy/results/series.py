@@ -1,0 +1,225 @@
+"""Sorts runs into curves: a point for each rank count, and an efficiency against the baseline."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from amgstudy.results import words
+from amgstudy.results.labels import labels
+from amgstudy.results.losses import Cost, Losses, losses_between
+from amgstudy.results.profile import Profile, mean_profile
+from amgstudy.results.record import Record, Row, as_number
+from amgstudy.results.settings import options_of, separate_layouts
+from amgstudy.results.sources import Run
+
+NO_EVIDENCE = {"shared_gpu": "ranks share a GPU", "oversubscribed": "ranks share cores"}
+
+
+def median(values: Iterable[float]) -> float:
+    known = [value for value in values if not math.isnan(value)]
+    return statistics.median(known) if known else math.nan
+
+
+@dataclass(eq=False)
+class Point:
+    """The repeats of one configuration."""
+
+    records: list[Record]
+
+    @property
+    def ranks(self) -> int:
+        return self.records[0].ranks
+
+    @property
+    def grid(self) -> str:
+        return str(self.records[0].summary.get("grid") or "")
+
+    def number(self, name: str) -> float:
+        return median(record.number(name) for record in self.records)
+
+    def count(self, name: str) -> float:
+        return median(record.count(name) for record in self.records)
+
+    def flag(self, name: str) -> bool | None:
+        known = [record.summary[name] for record in self.records if name in record.summary]
+        return any(known) if known else None
+
+    @cached_property
+    def seconds(self) -> float:
+        return self.number("solve_seconds")
+
+    @cached_property
+    def spread(self) -> tuple[float, float]:
+        """The fastest and slowest repeat; of a single run, its fastest and slowest timed solve."""
+        if len(self.records) == 1:
+            return self.number("solve_min_seconds"), self.number("solve_max_seconds")
+        times = [record.number("solve_seconds") for record in self.records]
+        return min(times), max(times)
+
+    @cached_property
+    def profile(self) -> Profile | None:
+        profiles = [record.profile for record in self.records if record.profile]
+        return mean_profile(profiles) if profiles else None
+
+    @cached_property
+    def levels(self) -> list[int]:
+        return sorted({int(as_number(level["level"])) for record in self.records for level in record.levels})
+
+    def on_level(self, level: int, name: str) -> float:
+        return median(
+            as_number(row.get(name)) for record in self.records for row in record.levels if row["level"] == level
+        )
+
+    def level_seconds(self, level: int) -> float:
+        """The level's part of a timed solve."""
+        if self.profile and level < len(self.profile.elapsed):
+            return float(self.profile.elapsed[level]) * self.seconds
+        return self.on_level(level, "seconds")
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """Why these times are no evidence of scaling."""
+        found = [text for name, text in NO_EVIDENCE.items() if self.flag(name)]
+        if any(record.summary.get("backend") == "emulated" for record in self.records):
+            found.append("the device is emulated")
+        return found
+
+    @cached_property
+    def cost(self) -> Cost:
+        return Cost(self.seconds, self.count("flops") / self.ranks, self.number("kernel_seconds"), self.profile)
+
+
+@dataclass(eq=False)
+class Curve:
+    """A series: runs that differ only in their rank count."""
+
+    kind: str
+    baseline: int
+    settings: Row
+    points: list[Point]
+    label: str = ""
+
+    @property
+    def base(self) -> Point | None:
+        return self.at(self.baseline)
+
+    def at(self, ranks: int) -> Point | None:
+        return next((point for point in self.points if point.ranks == ranks), None)
+
+    @property
+    def scales(self) -> bool:
+        """Whether there is an efficiency beyond the baseline's own."""
+        return self.base is not None and self.points[-1].ranks > self.baseline
+
+    @property
+    def size(self) -> str:
+        last = self.points[-1]
+        unknowns = last.number("unknowns")
+        if math.isnan(unknowns):
+            return ""
+        if self.kind == "weak":
+            return f"{words.count(unknowns / last.ranks)} unknowns a rank"
+        return f"{words.count(unknowns)} unknowns"
+
+    def share(self, point: Point) -> float:
+        """A rank's share of the problem, relative to the baseline."""
+        return 1 if self.kind == "weak" else self.baseline / point.ranks
+
+    def ideal_seconds(self, point: Point) -> float:
+        return self.base.seconds * self.share(point) if self.base else math.nan
+
+    def efficiency(self, point: Point) -> float:
+        return self.ideal_seconds(point) / point.seconds
+
+    def losses(self, point: Point) -> Losses:
+        return losses_between(self.base.cost, point.cost, self.share(point)) if self.base else Losses({})
+
+    def caveats(self, point: Point) -> list[str]:
+        """The point's own caveats and its baseline's, which its efficiency inherits."""
+        inherited = [text for text in (self.base.caveats if self.base else []) if text not in point.caveats]
+        return point.caveats + [f"in the baseline {text}" for text in inherited]
+
+
+def _grouped(runs: Iterable[tuple[Run, Row]]) -> list[list[tuple[Run, Row]]]:
+    groups = defaultdict(list)
+    for run, settings in runs:
+        groups[frozenset(settings.items())].append((run, settings))
+    return list(groups.values())
+
+
+def _order(curve: Curve, names: list[str]) -> list[tuple[float, str]]:
+    """Weak before strong, then by size, then by settings, with numbers in their order."""
+    last = curve.points[-1]
+    size = last.number("unknowns") / (last.ranks if curve.kind == "weak" else 1)
+    values = [curve.kind != "weak", float(f"{size:.1g}"), *map(curve.settings.get, names)]
+    return [(math.inf, str(value)) if math.isnan(as_number(value)) else (as_number(value), "") for value in values]
+
+
+def build_curves(runs: list[tuple[Run, Row]], baseline: int | None, ignore: Collection[str]) -> list[Curve]:
+    """`runs` pairs each run with its settings. Failed runs give no point, but can still be the baseline."""
+    smallest: dict[tuple[str, bool], int] = {}
+    for run, _ in runs:
+        if not run.case:
+            family = run.kind, run.record.status == "imported"
+            smallest[family] = min(run.record.ranks, smallest.get(family, run.record.ranks))
+
+    usable = []
+    for run, settings in runs:
+        if run.usable:
+            own = run.case.baseline if run.case else smallest[run.kind, run.record.status == "imported"]
+            kept = {name: value for name, value in settings.items() if name.removeprefix("asked_") not in ignore}
+            usable.append((run, {**kept, "kind": run.kind, "baseline": baseline or own}))
+    for group in _grouped(usable):
+        separate_layouts(group)
+
+    curves = []
+    for group in _grouped(usable):
+        repeats = defaultdict(list)
+        for run, _ in group:
+            repeats[run.record.ranks].append(run.record)
+        run, settings = group[0]
+        points = [Point(repeats[ranks]) for ranks in sorted(repeats)]
+        curves.append(Curve(run.kind, int(as_number(settings["baseline"])), settings, points))
+
+    names = list(dict.fromkeys(name for curve in curves for name in curve.settings))
+    curves.sort(key=lambda curve: _order(curve, names))
+    options = {name for run, _ in usable for name in options_of(run)}
+    _name(curves, options)
+    return curves
+
+
+def _name(curves: list[Curve], options: Collection[str]) -> None:
+    """Weak and strong series never share a plot, so a label tells a series only from those of its kind."""
+    for kind in ("weak", "strong"):
+        alike = [curve for curve in curves if curve.kind == kind]
+        named = labels([curve.size for curve in alike], [curve.settings for curve in alike], options)
+        for curve, label in zip(alike, named, strict=True):
+            curve.label = label
+    uses = Counter(curve.label for curve in curves)
+    for curve in curves:
+        if uses[curve.label] > 1:
+            curve.label += f", {curve.kind}"
+
+
+def aware_pairs(curves: list[Curve]) -> list[tuple[Curve, Curve]]:
+    """The series that differ only in GPU-aware MPI and share a rank count above one, as (on, off)."""
+    # Site profiles switch the MPI's own support together with the option.
+    switches = ("gpu_aware", "asked_gpu_aware", "MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA", "I_MPI_OFFLOAD")
+    alike = defaultdict(list)
+    for curve in curves:
+        alike[frozenset(item for item in curve.settings.items() if item[0] not in switches)].append(curve)
+    return [
+        (on, off)
+        for group in alike.values()
+        for on in group
+        if on.points[0].flag("gpu_aware") or on.points[-1].flag("gpu_aware")
+        for off in group
+        if off.points[-1].flag("gpu_aware") is False and shared_points(on, off)
+    ]
+
+
+def shared_points(on: Curve, off: Curve) -> list[tuple[Point, Point]]:
+    return [(point, other) for point in on.points if point.ranks > 1 and (other := off.at(point.ranks))]

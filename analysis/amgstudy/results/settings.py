@@ -1,0 +1,118 @@
+"""What makes runs comparable: everything about a run but its rank count and what follows from that."""
+
+import difflib
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import PurePosixPath
+
+from amgstudy.errors import StudyError
+from amgstudy.results.record import Row, Value
+from amgstudy.results.sources import Run
+
+NOT_OPTIONS = frozenset({"out", "overwrite", "json", "dump", "config", "grid", "weak"})
+PER_RUN_PROVENANCE = frozenset({"command_line", "job_id", "started", "imported_from", "libraries", "kernel"})
+
+# Launchers and schedulers set these afresh for each job or rank count.
+PLACEMENT_VARIABLES = (
+    "CUDA_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "CUDA_CACHE_PATH",
+    "CUDA_MPS_PIPE_DIRECTORY",
+    "CUDA_MPS_LOG_DIRECTORY",
+    "SLURM_CPU_BIND",
+    "SLURM_GPU",
+    "OMPI_MCA_mpi_oversubscribe",
+    "OMPI_MCA_rmaps_",
+    "OMPI_MCA_plm",
+    "OMPI_MCA_ras",
+    "OMPI_MCA_cpu_type",
+    "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
+    "I_MPI_INFO_",
+    "I_MPI_HYDRA_",
+    "I_MPI_PIN_INFO",
+    "I_MPI_PIN_MAPPING",
+    "FI_CXI_COLL_",
+)
+
+
+def options_of(run: Run) -> Row:
+    return {name: value for name, value in run.record.options.items() if name not in NOT_OPTIONS}
+
+
+def settings_of(run: Run) -> Row:
+    """The run's settings, those that best name a series first. Empty ones are left out."""
+    record, case = run.record, run.case
+    libraries = str(record.provenance.get("libraries") or "").splitlines()
+    leading = {name: record.provenance.get(name) for name in ("mpi", "version", "commit", "build_type")}
+    settings: Row = {
+        "kind": run.kind,
+        **options_of(run),
+        **(case.settings if case else {}),
+        "device": record.summary.get("device"),
+        **leading,
+        **{name: value for name, value in record.provenance.items() if name not in PER_RUN_PROVENANCE},
+        "mpi_library": " ".join(sorted(path for path in libraries if PurePosixPath(path).name.startswith("libmpi"))),
+        "unknowns": record.summary.get("unknowns") if run.kind == "strong" else None,
+        "imported": record.status == "imported" or None,
+    }
+    for name, value in record.environment.items():
+        if not name.startswith(PLACEMENT_VARIABLES):
+            settings.setdefault(name, value)
+    if case:
+        # Two requests can resolve alike, as `auto` and `on` do, and the study still means them as two variants.
+        settings |= {f"asked_{name}": value for name, value in case.options.items() if name not in NOT_OPTIONS}
+        settings["study"] = case.study
+    return {name: value for name, value in settings.items() if value not in (None, "")}
+
+
+def separate_layouts(group: list[tuple[Run, Row]]) -> None:
+    """Adds a setting to otherwise alike runs that place the same number of ranks in different ways."""
+    grids: dict[int, set[str]] = defaultdict(set)
+    nodes: dict[int, set[float]] = defaultdict(set)
+    for run, _ in group:
+        if grid := run.record.summary.get("grid"):
+            grids[run.record.ranks].add(str(grid))
+        if run.record.number("nodes") >= 1:
+            nodes[run.record.ranks].add(run.record.number("nodes"))
+    packings = sorted({math.ceil(ranks / count) for ranks, counts in nodes.items() for count in counts if count > 1})
+    packed_differently = any(len(counts) > 1 for counts in nodes.values())
+    for run, settings in group:
+        ranks, count, grid = run.record.ranks, run.record.number("nodes"), run.record.summary.get("grid")
+        if grid and grid != min(grids[ranks], key=_surface):
+            settings["grid"] = grid
+        if packed_differently and count >= 1:
+            # A run that does not fill one node belongs with the sparsest packing that has room for it.
+            packing = math.ceil(ranks / count)
+            settings["ranks_per_node"] = next((each for each in packings if each >= packing), packing)
+
+
+def _surface(grid: str) -> tuple[int, list[int]]:
+    """Least for the grid that `auto` gives: the most cubic one, longest in x."""
+    sides = [int(side) for side in grid.split(",") if side.isdecimal()]
+    return sum(sides), [-side for side in sides]
+
+
+def known_name(name: str, names: Collection[str]) -> str:
+    """The setting that a user means, whichever way it is spelled."""
+    spelled = name.strip().replace("-", "_")
+    by_lower = {each.lower(): each for each in names}
+    if spelled in names:
+        return spelled
+    if spelled.lower() in by_lower:
+        return by_lower[spelled.lower()]
+    nearest = difflib.get_close_matches(spelled.lower(), by_lower, 1)
+    hint = f"; did you mean {by_lower[nearest[0]]}?" if nearest else ""
+    raise StudyError(f"no record has a setting named {name!r}{hint}")
+
+
+def matches(settings: Row, wanted: Mapping[str, Iterable[Value]]) -> bool:
+    return all(any(_same(settings.get(name), value) for value in values) for name, values in wanted.items())
+
+
+def _same(value: Value, wanted: Value) -> bool:
+    try:
+        return float(str(value)) == float(str(wanted))
+    except ValueError:
+        return str("" if value is None else value).lower() == str(wanted).strip().lower()

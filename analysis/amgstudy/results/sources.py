@@ -1,0 +1,160 @@
+"""Finds the records under some paths, and what their studies say about them."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from amgstudy.errors import StudyError
+from amgstudy.results.record import Record, Row, UnreadableRecord, read_record
+
+MANIFEST = "study.json"
+SUFFIXES = (".h5", ".hdf5")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A run as its study planned it."""
+
+    id: str
+    study: str
+    kind: str
+    baseline: int
+    ranks: int
+    options: Row
+    settings: Row  # the environment, executable and modules that the study gave it
+
+
+@dataclass(frozen=True)
+class Run:
+    record: Record
+    case: Case | None
+
+    @property
+    def kind(self) -> str:
+        if self.case:
+            return self.case.kind
+        return "weak" if self.record.options.get("weak") else "strong"
+
+    @property
+    def usable(self) -> bool:
+        return self.record.status in ("converged", "imported") and self.record.number("solve_seconds") > 0
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A run that gives no point on a curve."""
+
+    path: str
+    ranks: int
+    state: str
+    cause: str
+    log: str = ""
+
+
+@dataclass
+class Sources:
+    runs: list[Run] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # the reason, by path
+
+
+def _cases(folder: Path) -> dict[Path, Case]:
+    """The cases of the study in this folder, if there is one, by the resolved path of their record."""
+    path = folder / MANIFEST
+    if not os.path.isfile(path):
+        return {}
+    try:
+        study = json.loads(path.read_text(encoding="utf-8-sig"))
+        if not isinstance(study, dict) or study.get("format") != "amgscale study":
+            return {}
+        if study["format_version"] > 1:
+            raise StudyError(f"{path}: format version {study['format_version']} needs a newer amgstudy")
+        if study["kind"] not in ("weak", "strong"):
+            raise ValueError(f"its kind is {study['kind']!r}")
+        return {
+            (folder / case["record"]).resolve(): Case(
+                id=str(case["id"]),
+                study=str(study["name"]),
+                kind=study["kind"],
+                baseline=int(study["baseline"]),
+                ranks=int(case["ranks"]),
+                options={name.replace("-", "_"): str(value) for name, value in case.get("options", {}).items()},
+                settings={
+                    **{name: str(value) for name, value in case.get("env", {}).items()},
+                    "executable": case.get("executable"),
+                    "study_modules": " ".join(case.get("modules", [])),
+                },
+            )
+            for case in study["cases"]
+        }
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise StudyError(f"{path} is damaged ({error!r}); remove it to read the records without their study") from error
+
+
+def _walk(path: Path) -> Iterator[Path]:
+    """The records and manifests at or below a path."""
+    if not path.exists():
+        raise StudyError(f"{path}: no such file or folder")
+    if not path.is_dir():
+        yield path
+    for folder, folders, files in os.walk(path):
+        folders[:] = sorted(name for name in folders if name != "superseded" and not name.startswith("."))
+        for name in sorted(files):
+            if name == MANIFEST or (name.lower().endswith(SUFFIXES) and not name.startswith(".")):
+                yield Path(folder, name)
+
+
+def _failure(run: Run) -> Failure:
+    record = run.record
+    unexplained = "still running, crashed or killed" if record.status == "started" else "the record has no solve time"
+    return Failure(str(record.path), record.ranks, record.status.replace("_", " "), record.message or unexplained)
+
+
+def _unfinished(folder: Path, cases: dict[Path, Case]) -> Iterator[tuple[Path, Failure]]:
+    """What became of these cases, from the study's own account of its jobs."""
+    from amgstudy.jobs.status import case_states
+
+    try:
+        states = {state.id: state for state in case_states(folder)}
+    except StudyError:
+        states = {}
+    for path, case in cases.items():
+        shown = os.path.normpath(folder / os.path.relpath(path, folder.resolve()))
+        state = states.get(case.id)
+        if state and state.state != "done":
+            yield path, Failure(shown, case.ranks, state.state, state.cause, str(state.log or ""))
+        elif not path.exists():
+            yield path, Failure(shown, case.ranks, "missing", "no record")
+
+
+def gather(paths: Sequence[Path]) -> Sources:
+    found = {file.resolve(): file for path in paths for file in _walk(path)}
+    # A record that is named by itself still belongs to the study above it.
+    studies = {folder: _cases(folder) for folder in sorted({folder for file in found for folder in file.parents})}
+    cases = {path: case for study in studies.values() for path, case in study.items()}
+
+    sources = Sources()
+    failures: dict[Path, Failure] = {}
+    finished = set()
+    for resolved, path in found.items():
+        if path.name == MANIFEST:
+            continue
+        try:
+            run = Run(read_record(path), cases.get(resolved))
+        except UnreadableRecord as error:
+            sources.skipped[str(path)] = error.reason
+            continue
+        sources.runs.append(run)
+        if run.usable:
+            finished.add(resolved)
+        else:
+            failures[resolved] = _failure(run)
+
+    for resolved, path in found.items():
+        planned = studies[resolved.parent] if path.name == MANIFEST else {}
+        if rest := {record: case for record, case in planned.items() if record not in finished}:
+            failures.update(_unfinished(path.parent, rest))
+    sources.failures = list(failures.values())
+    return sources
