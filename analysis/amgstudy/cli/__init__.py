@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from amgstudy import __version__
+from amgstudy.cli import importing, jobs, results
 from amgstudy.errors import StudyError
 
 app = typer.Typer(
@@ -30,6 +31,10 @@ def _amgstudy(
     ] = False,
 ) -> None:
     """Runs scaling studies of amgscale, and turns their records into tables, plots and a report."""
+
+
+for commands in (jobs, results, importing):
+    commands.register(app)
 
 
 def _fail(message: str, status: int) -> NoReturn:

@@ -1,0 +1,61 @@
+"""Finds what would make a case fail before it waits in a queue."""
+
+import math
+
+from amgstudy.errors import StudyError
+from amgstudy.jobs.study import Study
+from amgstudy.jobs.sweep import Case, counted
+
+GIB = 2**30
+PLAN_ERROR = 0.15
+_WITHOUT_GPU = ("cpu", "emulated")
+
+
+def _check_memory(study: Study, case: Case) -> str:
+    """Plans a case, which checks its options too. Gives a warning if it may not fit."""
+    job = study.job
+    on_gpu = job.gpu_memory_gib is not None and case.options.get("backend") not in _WITHOUT_GPU
+    unpinned = on_gpu and case.options.get("backend", "auto") == "auto"
+    options = case.options | {"backend": "cuda"} if unpinned else case.options
+    try:
+        peak = case.build.program.peak_device_bytes(case.ranks, options)
+    except StudyError as error:
+        raise StudyError(f"{study.path}: {case.label}: {error}") from None
+    if not on_gpu or job.gpu_memory_gib is None:
+        return ""
+    sharing = math.ceil(case.ranks_per_node / (job.gpus_per_node or case.ranks_per_node))
+    need = sharing * peak / GIB
+    shared = f" that {counted(sharing, 'rank')} share" if sharing > 1 else ""
+    sizes = (
+        f"{case.label}: needs about {need:.3g} GiB on a GPU{shared}, and {study.site} has {job.gpu_memory_gib:g} GiB"
+    )
+    if need > job.gpu_memory_gib:
+        remedy = "more ranks or a smaller problem" if study.kind == "strong" else "a smaller problem"
+        raise StudyError(f"{study.path}: {sizes}; use {remedy}")
+    return f"{sizes}, so it may not fit" if need * (1 + PLAN_ERROR) > job.gpu_memory_gib else ""
+
+
+def _missing_backend(study: Study, case: Case) -> str:
+    backend, program = case.options.get("backend", "auto"), case.build.program
+    if backend == "auto" or backend in program.backends:
+        return ""
+    return f"{study.path} needs the {backend} back end, but {program.path} has only {', '.join(program.backends)}"
+
+
+def check(study: Study, cases: list[Case], dry_run: bool) -> list[str]:
+    """Raises StudyError for the first case that cannot run. Gives warnings."""
+    if study.job.gpus_per_node and "backend" not in cases[0].options:
+        raise StudyError(
+            f'{study.path}: {study.site} has GPUs, so set backend under [options], such as backend = "cuda"; '
+            "otherwise a build without GPU support would run on the CPUs"
+        )
+    warnings = []
+    for case in cases:
+        if case.repeat == 1:
+            missing = _missing_backend(study, case)
+            if missing and not dry_run:
+                raise StudyError(missing, status=4)
+            warnings += [missing, _check_memory(study, case)]
+    if not study.site_tested:
+        warnings.append(f"the profile {study.site} was written from documentation and never run; read its scripts")
+    return [warning for warning in dict.fromkeys(warnings) if warning]

@@ -1,0 +1,123 @@
+"""amgstudy run: checks a study, writes the scripts for what is left to do, and submits them."""
+
+import errno
+import fcntl
+import os
+import signal
+import socket
+import subprocess
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from amgstudy.errors import StudyError
+from amgstudy.jobs.changes import Changes, apply, compare
+from amgstudy.jobs.checks import check
+from amgstudy.jobs.folder import Folder, write_whole
+from amgstudy.jobs.schedulers import SCHEDULERS, SchedulerError
+from amgstudy.jobs.scripts import Job, group_into_jobs, render
+from amgstudy.jobs.study import Study, read_study
+from amgstudy.jobs.sweep import counted, expand
+
+Say = Callable[[str], None]
+
+
+@contextmanager
+def _locked(folder: Folder) -> Iterator[None]:
+    try:
+        folder.root.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise StudyError(f"{folder.root} is not a folder") from None
+    with (folder.root / ".lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            # Some parallel file systems have no locks. Tickets still keep a case from running twice.
+            if error.errno in (errno.EAGAIN, errno.EACCES):
+                raise StudyError(f"another 'amgstudy run' is at work in {folder.root}") from None
+        yield
+
+
+def _describe(job: Job) -> str:
+    size = job.cases[0]
+    return f"{counted(len(job.cases), 'case')} of {counted(size.ranks, 'rank')} on {counted(size.nodes, 'node')}"
+
+
+def _summarise(study: Study, changes: Changes, dry_run: bool, say: Say) -> None:
+    counts = Counter[str](case.state for case in changes.kept) + Counter(done=len(changes.restored))
+    parts = [f"{number} {state}" for state, number in counts.items()] + [f"{len(changes.to_run)} to run"]
+    say(f"{study.name} on {study.site}: {counted(len(changes.cases), 'case')}, {', '.join(parts)}")
+    ended = sum(case.state in ("done", "failed") and case.log is not None for case in changes.replaced)
+    if ended:
+        verb = "would move" if dry_run else "move"
+        say(f"The files of {counted(ended, 'failed or changed case')} {verb} to superseded/.")
+    needed = {case.job for case in changes.kept if case.state != "done"}
+    idle = {case.job_id for case in changes.replaced if case.state == "queued" and case.job not in needed}
+    if idle and not dry_run:
+        say(f"These queued jobs have no cases left, and can be cancelled: {' '.join(sorted(idle))}")
+
+
+def _submit(folder: Folder, jobs: list[Job], submit: Callable[[Path], str], say: Say) -> None:
+    for job in jobs:
+        try:
+            job_id = submit(folder.script(job.name).absolute())
+        except SchedulerError as error:
+            raise SchedulerError(
+                f"cannot submit {folder.script(job.name)}: {error}. The same command submits what is left"
+            ) from None
+        write_whole(folder.job_id_file(job.name), f"{job_id}\n")
+        say(f"Submitted job {job_id}: {_describe(job)}")
+
+
+def _run_here(folder: Folder, jobs: list[Job], say: Say) -> None:
+    for job in jobs:
+        write_whole(folder.job_id_file(job.name), f"{os.getpid()}@{socket.gethostname()}\n")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        for job in jobs:
+            say(f"Running {_describe(job)}")
+            with subprocess.Popen(["bash", folder.script(job.name).absolute()], stdin=subprocess.DEVNULL) as script:
+                try:
+                    script.wait()
+                except KeyboardInterrupt:
+                    script.terminate()
+                    script.wait()
+                    raise StudyError("interrupted; the same command runs what is left", status=130) from None
+    finally:
+        for job in jobs:
+            folder.job_end_file(job.name).touch()
+
+
+def run_study(path: Path, out: Path, dry_run: bool, say: Say, warn: Say) -> bool:
+    """Whether the jobs ran here, and so are over."""
+    study = read_study(path)
+    cases = expand(study)
+    for warning in check(study, cases, dry_run):
+        warn(warning)
+    folder = Folder(out)
+    with _locked(folder):
+        changes = compare(study, folder, cases, dry_run)
+        jobs = group_into_jobs(study, folder, changes.to_run, changes.active_jobs)
+        _summarise(study, changes, dry_run, say)
+        folder.create()
+        only_scripts = dry_run and changes.moves_results
+        if not only_scripts:
+            apply(study, folder, changes)
+        for job in jobs:
+            write_whole(folder.script(job.name), render(study, folder, job))
+            folder.script(job.name).chmod(folder.root.stat().st_mode & 0o777)
+            for case in [] if only_scripts else job.cases:
+                folder.issue_ticket(case.id, job.name)
+
+        submit = SCHEDULERS[study.job.scheduler].submit
+        if dry_run:
+            for job in jobs:
+                say(f"Wrote {folder.script(job.name)}: {_describe(job)}")
+            if only_scripts:
+                say("The folder's results are as they were, so these scripts do nothing until a run without --dry-run.")
+        elif submit:
+            _submit(folder, jobs, submit, say)
+        else:
+            _run_here(folder, jobs, say)
+    return not dry_run and not submit

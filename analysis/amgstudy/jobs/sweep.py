@@ -1,0 +1,117 @@
+"""Expands a study into its cases, in the order in which they run."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, TypeVar
+
+from amgstudy.errors import StudyError
+from amgstudy.jobs.options import OptionTable, is_default, option_axes
+from amgstudy.jobs.program import Program, Value, value_text
+from amgstudy.jobs.settings import Modules
+from amgstudy.jobs.study import Study
+
+MOST_CASES = 100_000
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str  # as the study gives it
+    modules: Modules
+    program: Program
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    key: str  # a hash of all that defines the measurement; it ends the id
+    label: str  # what sets it apart from the other cases, in words
+    ranks: int
+    nodes: int
+    repeat: int
+    options: dict[str, Value]
+    env: dict[str, str]
+    build: Build
+
+    @property
+    def ranks_per_node(self) -> int:
+        return math.ceil(self.ranks / self.nodes)
+
+    @property
+    def record(self) -> str:
+        return f"records/{self.id}.h5"
+
+    @property
+    def log(self) -> str:
+        return f"logs/{self.id}.log"
+
+    def manifest_entry(self) -> dict[str, Any]:
+        names = ("id", "key", "label", "record", "log", "ranks", "nodes", "repeat", "options", "env")
+        build = {"executable": str(self.build.program.path), "modules": list(self.build.modules)}
+        return {name: getattr(self, name) for name in names} | build
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:10]
+
+
+def slug(text: str, length: int) -> str:
+    """Text cut down to what is safe in any file name or directive."""
+    return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[:length].strip("-.")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _builds(study: Study) -> list[Build]:
+    return [
+        Build(executable.name, modules, Program(executable.name, modules, study.job.setup))
+        for executable in study.job.executable
+        for modules in (study.job.modules if executable.modules is None else [executable.modules])
+    ]
+
+
+def _combinations(axes: Mapping[str, Sequence[T]]) -> list[dict[str, T]]:
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def _key(study: Study, table: OptionTable, point: Mapping[str, Any], build: Build) -> str:
+    """Changing what goes into this hash makes every existing study folder run again."""
+    job = study.job
+    options = {name: value for name, value in point["options"].items() if not is_default(value, table[name])}
+    how = [job.scheduler, job.launch, job.setup, job.rank_setup, build.name, build.modules]
+    return digest({**point, "options": options, "how": how})
+
+
+def expand(study: Study) -> list[Case]:
+    """Cases by rank count and then by repeat, so that variants alternate; --gpu-aware alternates fastest."""
+    builds = _builds(study)
+    table = builds[0].program.options
+    axes = option_axes(study, table)
+    swept = [name for name, values in (*axes.items(), *study.env.items()) if len(values) > 1]
+    total = len(study.ranks) * study.repeats * len(builds) * math.prod(map(len, (axes | study.env).values()))
+    if total > MOST_CASES:
+        raise StudyError(f"{study.path} has {total:,} cases; the most is {MOST_CASES:,}")
+    slow = _combinations({name: values for name, values in axes.items() if name != "gpu_aware"})
+    fast = _combinations({name: values for name, values in axes.items() if name == "gpu_aware"})
+
+    cases = {}
+    for ranks, repeat, others, env, (number, build), aware in product(
+        study.ranks, range(1, study.repeats + 1), slow, _combinations(study.env), enumerate(builds, 1), fast
+    ):
+        options = others | aware
+        nodes = math.ceil(ranks / (study.job.ranks_per_node or ranks))
+        point: dict[str, Any] = {"ranks": ranks, "nodes": nodes, "repeat": repeat, "options": options, "env": env}
+        settings = [f"{name}={value_text(value)}" for name, value in (options | env).items() if name in swept]
+        settings += [f"build={number}"] if len(builds) > 1 else []
+        key = _key(study, table, point, build)
+        words = [f"ranks{ranks}", slug(" ".join(settings), 80), f"repeat{repeat}" if study.repeats > 1 else "", key]
+        label = ", ".join([counted(ranks, "rank"), *settings])
+        cases[key] = Case("-".join(filter(None, words)), key, label, build=build, **point)
+    return list(cases.values())
