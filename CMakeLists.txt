@@ -60,3 +60,5 @@ install(DIRECTORY docs TYPE DOC)
 if(AMGSCALE_TESTS)
   add_subdirectory(tests)
 endif()
+
+include(cmake/Wheel.cmake)
