@@ -36,7 +36,7 @@ def to_record(run: Run, settings: Settings, pattern: NamePattern | None) -> Reco
         raise StudyError(f"{record.place}: {error}") from error
 
     ranks = sizes["ranks"]
-    all_solves = sum(entry.row.count for entry in entries)
+    all_solves = solves.count_solves(run, entries, solve)
     record.summary = {**sizes, **_solve_summary(run, solve, ranks, all_solves)}
     record.summary |= {name: fields[name] for name in ("unknowns", "iterations") if name in fields}
     if "gpu_aware" in record.options:
@@ -141,16 +141,16 @@ def _notes(run: Run, solve: Entry, ranks: int) -> dict[str, Value]:
         notes["not_converged"] = f"{len(run.ksp.failures)} of the solves did not converge ({reasons})."
     if run.debugging:
         notes["debugging"] = "PETSc was built for debugging, which slows it down."
-    version = re.match(r"(\d+)\.(\d+)", run.header.get("petsc_version", ""))
-    set_up_here = any(entry.stage == solve.stage for entry in run.named("PCSetUp"))
-    if version and (int(version[1]), int(version[2])) < (3, 15) and set_up_here:
-        notes["solve_seconds"] = "Before PETSc 3.15, KSPSolve includes the set-up unless KSPSetUp was called first."
+    if solves.mixes_in_setup(run, solve):
+        notes["solve_seconds"] = "Before PETSc 3.15, KSPSolve may include the set-up, or count solves inside it."
     return notes
 
 
 def _levels(run: Run, ranks: int, all_solves: float) -> Table:
     """The level rows add up the cycles of every stage, so they are shared among all solves, not the chosen ones."""
     timed = solves.level_rows(run)
+    if timed and math.isnan(all_solves):
+        raise ValueError("the log does not show how many solves share them")
     viewed = [run.ksp.levels[number] for number in sorted(run.ksp.levels, reverse=True)]
     if timed and len(viewed) != len(timed):
         viewed = []

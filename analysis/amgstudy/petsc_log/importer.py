@@ -13,6 +13,7 @@ from amgstudy.petsc_log.settings import NamePattern, Settings, path_parts
 from amgstudy.petsc_log.text import split_logs
 
 _MOST_PROBLEMS_SHOWN = 10
+_REPEAT_TOLERANCE = 1.2  # leaves room for an iteration more or less
 
 
 def read_records(paths: list[Path], settings: Settings, warn: Warn) -> dict[str, Record]:
@@ -30,6 +31,7 @@ def read_records(paths: list[Path], settings: Settings, warn: Warn) -> dict[str,
     for record in records.values():
         for note in record.notes.values():
             warn(f"{record.place}: {note}")
+    _warn_of_mixing(list(records.values()), warn)
     return _by_file_name(list(records.values()), pattern.depth if pattern else 1)
 
 
@@ -51,6 +53,23 @@ def store_records(records: dict[str, Record], folder: Path, overwrite: bool) -> 
         if outcome != "kept":
             write_record(records[path.name], path)
     return outcomes
+
+
+def _warn_of_mixing(records: list[Record], warn: Warn) -> None:
+    """A log seldom says how large its problem is, so only the user can keep unlike runs off one curve."""
+    if "weak" not in records[0].options and len({record.summary["ranks"] for record in records}) > 1:
+        warn("no --kind was given, so table, plot and report will take these runs for strong scaling")
+    first: dict[str, Record] = {}
+    for record in records:
+        sizes = [record.summary.get(name) for name in ("ranks", "nodes")]
+        build = record.provenance.get("petsc_version")
+        other = first.setdefault(repr((sizes, build, sorted(record.options.items()))), record)
+        flops = [float(each.summary["max_rank_flops"]) for each in (record, other)]
+        if max(flops) > _REPEAT_TOLERANCE * min(flops):
+            warn(
+                f"{record.place}: counts as a repeat of {other.place}, but has {flops[0]:.3g} flops a solve against "
+                f"{flops[1]:.3g}; if they are different cases, tell them apart with a field in --name-pattern"
+            )
 
 
 def _refusal(problems: list[str]) -> StudyError:

@@ -46,7 +46,7 @@ def stored_digest(path: Path) -> str | None:
 def write_record(record: Record, path: Path) -> None:
     """Writes by rename, so that the record is absent or whole."""
     temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    groups = {
+    groups: dict[str, dict[str, Value]] = {
         "options": record.options,
         "summary": record.summary,
         "notes": record.notes,
@@ -58,7 +58,9 @@ def write_record(record: Record, path: Path) -> None:
         with open(temporary, "w+b") as stream, h5py.File(stream, "w") as file:
             file.attrs.update(format="amgscale record", format_version=1, status="imported", message="")
             for name, values in groups.items():
-                file.create_group(name).attrs.update({key: value for key, value in values.items() if _known(value)})
+                file.create_group(name).attrs.update(
+                    {key: _tidy(value) for key, value in values.items() if _known(value)}
+                )
             for name, table in (("levels", record.levels), ("petsc_events", record.petsc_events)):
                 if table:
                     file[name] = _array(table)
@@ -71,10 +73,15 @@ def _known(value: Value) -> bool:
     return not (isinstance(value, float) and math.isnan(value))
 
 
+def _tidy(value: Value) -> Value:
+    """Without the last bits that converting a printed figure leaves, as in 0.19407000000000002."""
+    return float(f"{value:.12g}") if isinstance(value, float) else value
+
+
 def _array(table: Table) -> object:
     columns = {}
     for name in dict.fromkeys(name for row in table for name in row):
         values = [row.get(name, math.nan) for row in table]
         if any(map(_known, values)):
-            columns[name] = np.array([value.encode() if isinstance(value, str) else value for value in values])
+            columns[name] = np.array([value.encode() if isinstance(value, str) else _tidy(value) for value in values])
     return np.rec.fromarrays(list(columns.values()), dtype=[(name, column.dtype) for name, column in columns.items()])

@@ -24,7 +24,7 @@ _GPU = (
     rf" (?P<d2h_count>\d+) (?P<d2h_mb>{_THREE_DIGITS}) (?P<gpu_percent>{_WHOLE})"
 )
 _ENERGY = rf" (?P<joules>{_THREE_DIGITS}) {_THREE_DIGITS}"
-_FIGURE = re.compile(rf"(?:-?\d[\d.e+-]*|{_MISSING}+|Multiple|stages)", re.IGNORECASE)
+_FIGURE = re.compile(rf"(?:-?\d[\d.,e+-]*|{_MISSING}+|Multiple|stages)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,10 @@ def is_figures(text: str) -> bool:
     """Whether this could be a later part of a wrapped row, perhaps a damaged one."""
     words = text.split()
     figures = sum(bool(_FIGURE.fullmatch(word)) for word in words)
-    return 2 * figures > len(words) and bool(re.match(rf"-?\d|{_MISSING}|Multiple|stages", words[0]))
+    if 2 * figures <= len(words) or not re.match(rf"-?\d|{_MISSING}|Multiple|stages", words[0]):
+        return False
+    start = _START.match(text)  # An event's name may begin with a digit too.
+    return not start or all(_FIGURE.fullmatch(word) for word in start["head"].split())
 
 
 def parse_row(text: str, columns: Columns | None = None) -> Row:
@@ -100,6 +103,14 @@ def parse_row(text: str, columns: Columns | None = None) -> Row:
     layout, tail = _read_tail(text[core.end() :], columns)
     figures = {name: _number(word) for name, word in (core.groupdict() | tail).items()}
     return Row(event, layout, count, count_ratio, **figures)
+
+
+def is_row(text: str) -> bool:
+    try:
+        parse_row(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _number(word: str) -> float:

@@ -83,6 +83,8 @@ def _read_header(run: Run, lines: list[Line]) -> Columns | None:
         if match := pattern.search(text):
             run.header[name] = match[1]
     run.debugging = "compiled with a debugging option" in text
+    if "Time (sec) Flops/sec" in text:
+        raise StudyError(f"{run.file}: this table gives flop rates in place of flops, as PETSc 2 did, and is not read")
     titles = re.search(r"Event Count Time \(sec\) Flops? --- Global --- --- Stage -+ Total (.{0,200}?)Max Ratio", text)
     if not titles:
         return None
@@ -91,13 +93,17 @@ def _read_header(run: Run, lines: list[Line]) -> Columns | None:
 
 def _read_table(run: Run, lines: list[Line], columns: Columns | None, warn: Warn) -> None:
     stage: Stage | None = None
+    seen = set()  # A mail thread repeats its rows.
     for line in lines:
         if heading := _STAGE.fullmatch(line.text):
             stage = Stage(int(heading[1]), heading[2])
         elif _TABLE_END.match(line.text):
             run.whole = run.whole or bool(columns and stage and run.entries)
             stage = None
+        elif (stage, line.text) in seen:
+            continue
         elif row := _read_row(f"{run.file}:{line.number}", line.text, columns, bool(stage), warn):
+            seen.add((stage, line.text))
             run.entries.append(Entry(row, stage, line.number))
     _check_columns(run)
     if run.ranks and columns and stage and not run.whole:

@@ -1,5 +1,6 @@
 """Which rows of a run stand for its solves, its set-up and its multigrid levels."""
 
+import math
 import re
 
 from amgstudy.errors import StudyError
@@ -11,16 +12,12 @@ _LEVEL_EVENT = re.compile(r"MG(Smooth|Resid|Interp) Level (\d+)")
 
 
 def outer_entries(run: Run, event: str) -> list[Entry]:
-    """The event's rows outside the stage in which -pc_mg_log books the smoothers' own solves and set-ups.
-
-    A row that a mail thread repeats counts once.
-    """
-    found = {(entry.stage, repr(entry.row)): entry for entry in reversed(run.named(event))}
-    return [entry for entry in reversed(found.values()) if not entry.stage or entry.stage.name != "MG Apply"]
+    """The event's rows outside the stage in which -pc_mg_log books the smoothers' own solves and set-ups."""
+    return [entry for entry in run.named(event) if not entry.stage or entry.stage.name != "MG Apply"]
 
 
 def solve_entries(run: Run) -> list[Entry]:
-    entries = sorted(outer_entries(run, "KSPSolve"), key=lambda entry: entry.line)
+    entries = outer_entries(run, "KSPSolve")
     # Where grep dropped the stage headings, the smoothers' row is the one that counts every smoothing.
     smoothings = sum(entry.row.count for entry in run.entries if entry.row.event.startswith("MGSmooth Level"))
     return [entry for entry in entries if entry.stage or entry.row.count != smoothings]
@@ -52,6 +49,20 @@ def _leads(entry: Entry, other: Entry, staged: bool) -> bool:
 def describe(entry: Entry) -> str:
     stage = f", stage {entry.stage.number} {entry.stage.name!r}" if entry.stage else ""
     return f"line {entry.line}{stage}: count {entry.row.count:.0f}, {entry.row.seconds:g} s"
+
+
+def mixes_in_setup(run: Run, entry: Entry) -> bool:
+    """Before 3.15, KSPSolve's row covers a set-up that it starts, and counts the solves inside any other."""
+    version = re.match(r"(\d+)\.(\d+)", run.header.get("petsc_version", ""))
+    old = version is not None and (int(version[1]), int(version[2])) < (3, 15)
+    return old and any(setup.stage == entry.stage for setup in run.named("PCSetUp"))
+
+
+def count_solves(run: Run, entries: list[Entry], chosen: Entry) -> float:
+    """The solves of all stages; NaN if another stage's may be only the set-up's eigenvalue estimates."""
+    if any(entry is not chosen and mixes_in_setup(run, entry) for entry in entries):
+        return math.nan
+    return sum(entry.row.count for entry in entries)
 
 
 def setup_seconds(run: Run, solves: float) -> float | None:

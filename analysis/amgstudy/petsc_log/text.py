@@ -8,13 +8,14 @@ import zlib
 from dataclasses import dataclass, replace
 
 from amgstudy.errors import StudyError
-from amgstudy.petsc_log.rows import is_figures, starts_row
+from amgstudy.petsc_log.rows import is_figures, is_row, starts_row
 
-# Terminal colours, a mail client's stars for bold, and characters without width.
-_DECORATION = re.compile(r"\x1b\[[0-9;]*[mK]|[*\x00\x1a\u200b\ufeff]")
+# Terminal colours, a mail client's stars for bold, Markdown's backticks, and characters without width.
+_DECORATION = re.compile(r"\x1b\[[0-9;]*[mK]|[*`\x00\x1a\u200b\ufeff]")
 _QUOTE = re.compile(r"(?:\s*[>|])+ ?")
 # grep -n, srun --label and mpirun --tag-output.
-_LABEL = re.compile(r"(?:\s*\d+:|\d+-(?=\s|[A-Za-z]|---|$)|\[\d+,\d+\]<std\w+>:)*")
+_LABEL = re.compile(r"(?:\s*\d+:|\[\d+,\d+\]<std\w+>:)*")
+_CONTEXT_NUMBER = re.compile(r"\d+-(?=\s|$|(?:[A-Za-z]|---)\S*\s+\S)")
 _GREPPED_SOLVE = re.compile(rf"\s*(?P<log>\S.*?)(?<!:):{_LABEL.pattern}\s*KSPSolve(?:\s+\d|\s*$)")
 _HEAD_TITLE = re.compile(r"==> (.+) <==")
 _FILE_NAME = re.compile(r"[\w./\\=,+-]+\.[A-Za-z]\w*")
@@ -30,11 +31,13 @@ class Line:
 def split_logs(data: bytes, name: str) -> dict[str, list[Line]]:
     """The lines of each log by its name: `name`, unless grep, ripgrep or head put another name to them."""
     texts = [_unquoted(text) for text in re.split(r"\r*\n|\r", _decode(data, name))]
-    grepped = {match["log"] for text in texts if "KSPSolve" in text and (match := _GREPPED_SOLVE.match(text))}
+    solves = (text for text in texts if "KSPSolve" in text and "Event Stage" not in text)
+    grepped = {match["log"] for text in solves if (match := _GREPPED_SOLVE.match(text))}
     logs: dict[str, list[Line]] = {}
     current = owner = name
     for number, text in enumerate(texts, 1):
         log, text = _take_name(text, grepped)
+        text = _after(_LABEL, _after(_CONTEXT_NUMBER, text))
         words = " ".join(text.split())
         if not log and (title := _title(words, texts[number : number + 1])):
             current = owner = title
@@ -77,7 +80,7 @@ def _take_name(text: str, grepped: set[str]) -> tuple[str | None, str]:
     if grepped:
         for end in reversed([separator.start() for separator in re.finditer("[:-]", bare)]):
             if bare[:end] in grepped:
-                return bare[:end], _after(_LABEL, bare[end + 1 :])
+                return bare[:end], bare[end + 1 :]
     return None, text
 
 
@@ -85,9 +88,11 @@ def _title(words: str, following: list[str]) -> str | None:
     """The log that this line names for the lines below it."""
     if match := _HEAD_TITLE.fullmatch(words):
         return match[1]
-    named = _FILE_NAME.fullmatch(words.removesuffix(":")) if len(words) < 500 else None
+    if len(words) > 500 or not (named := _FILE_NAME.fullmatch(words.removesuffix(":"))):
+        return None
     below = " ".join("".join(following).split())
-    return named[0] if named and (starts_row(below) or below.startswith("--- Event Stage")) else None
+    heads_rows = below.startswith("--- Event Stage") or (starts_row(below) and not is_figures(below))
+    return named[0] if heads_rows else None
 
 
 def _unwrap(lines: list[Line]) -> list[Line]:
@@ -99,6 +104,9 @@ def _unwrap(lines: list[Line]) -> list[Line]:
         while end < len(lines) and is_figures(lines[end].text):
             end += 1
         text = " ".join(line.text for line in lines[at:end])
-        joined += [replace(lines[at], text=text)] if end > at + 1 and starts_row(text) else lines[at:end]
+        # A lone number or date below a whole row is not part of it.
+        stray = end == at + 2 and " " not in lines[at + 1].text and is_row(lines[at].text)
+        wrapped = end > at + 1 and starts_row(text) and not stray
+        joined += [replace(lines[at], text=text)] if wrapped else lines[at:end]
         at = end
     return joined
