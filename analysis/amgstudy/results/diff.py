@@ -1,13 +1,12 @@
 """What differs between two records."""
 
-from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
 from amgstudy.results.record import Row, as_number, open_record, read_record, read_table, rows_of
+from amgstudy.results.settings import OUTPUT_OPTIONS
 
-OUTPUT_OPTIONS = ("out", "overwrite", "json", "dump", "config")
 SETTING_SECTIONS = ("options", "provenance", "environment", "placement")
 
 
@@ -16,7 +15,7 @@ def _placement(path: Path) -> Row:
     with open_record(path) as file:
         ranks = rows_of(read_table(file, "ranks"))
     return {
-        name: "\n".join(Counter(str(rank[name]) for rank in ranks if rank.get(name)))
+        name: "\n".join(dict.fromkeys(str(rank[name]) for rank in ranks if rank.get(name)))
         for name in ("host", "cpu_mask", "gpu_uuid", "gpu_pci")
     }
 

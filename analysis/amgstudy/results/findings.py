@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from amgstudy.results import words
 from amgstudy.results.frames import Results
+from amgstudy.results.labels import varying
 from amgstudy.results.losses import NEGLIGIBLE, Losses
 from amgstudy.results.series import Curve, Point, aware_pairs, shared_points
 
@@ -16,6 +17,8 @@ CAUSE_NAMES = {
     "communication": "communication",
     "unresolved": "unresolved",
 }
+MOST_NAMED = 10
+MOST_CULPRITS = 4
 PROFILE_TOLERANCE = 1.25  # how far the profiled solve may be from the timed ones before the report says so
 
 
@@ -119,7 +122,7 @@ def _scaling(curve: Curve, base: Point) -> Finding:
     efficiency, losses = curve.efficiency(point), curve.losses(point)
     headline = (
         f"{words.sentence(curve.kind)}-scaling efficiency is {words.ratio(efficiency)} "
-        f"on {words.plural(point.ranks, 'rank')}, against {base.ranks:,}."
+        f"on {words.plural(point.ranks, 'rank')}, relative to {words.plural(base.ranks, 'rank')}."
     )
     if efficiency < NEGLIGIBLE and losses.ranked and (cause := losses.ranked[0]) != "unresolved":
         levels = [str(level) for level, _ in losses.levels_behind(cause)]
@@ -127,6 +130,15 @@ def _scaling(curve: Curve, base: Point) -> Finding:
         headline += f" The largest loss is {cause_name(cause, losses)}{place}."
     terms = (f"{cause_name(cause, losses)} {words.ratio(factor)}" for cause, factor in losses.factors.items())
     details = [*_cause_details(curve, base, point), *_limits(curve, base, point)]
+    if "work" in losses.factors and not losses.by_level:
+        details.append(f"The flop rate a rank is {words.ratio(efficiency / losses.factors['work'])} of the baseline's.")
+    sound = [each for each in curve.points if each.ranks > base.ranks and not curve.caveats(each)]
+    if sound and sound[-1] is not point:
+        best = sound[-1]
+        details.append(
+            f"The largest run that is evidence has {best.ranks:,} ranks and an efficiency of "
+            f"{words.ratio(curve.efficiency(best))}."
+        )
     setup = curve.share(point) * base.number("setup_seconds")
     if setup > 0 and point.number("setup_seconds") > 0:
         details.append(f"Set-up's own efficiency is {words.ratio(setup / point.number('setup_seconds'))}.")
@@ -180,6 +192,20 @@ def aware_findings(curves: list[Curve]) -> Iterator[Finding]:
         yield Finding(f"GPU-aware on against off, {pair_label(on)}", headline, details, warning)
 
 
+def _remedy(curve: Curve, curves: list[Curve]) -> str:
+    """A rebuild or an update in the middle of a study parts a series from its baseline; this names the culprit."""
+    options = curve.points[0].records[0].options
+    gaps = (
+        varying([curve.settings, other.settings])
+        for other in curves
+        if other.base and not other.at(curve.points[0].ranks)
+    )
+    gap = min((names for names in gaps if not {"kind", "baseline", *options} & set(names)), key=len, default=None)
+    if gap and len(gap) <= MOST_CULPRITS:
+        return f"a run on that many differs in {words.listed(gap)}, which --ignore would overlook"
+    return f"--baseline {curve.points[0].ranks} would use its smallest run"
+
+
 def problems(results: Results) -> Iterator[str]:
     """What is missing from the tables and plots, a line each."""
     for path, reason in results.sources.skipped.items():
@@ -187,11 +213,13 @@ def problems(results: Results) -> Iterator[str]:
     for failure in results.sources.failures:
         log = f" (log: {failure.log})" if failure.log else ""
         yield f"{failure.state}: {failure.path}{': ' if failure.cause else ''}{failure.cause}{log}"
+    without = [curve for curve in results.curves if not curve.base]
+    for curve in without[:MOST_NAMED]:
+        baseline = words.plural(curve.baseline, "rank")
+        remedy = _remedy(curve, results.curves)
+        yield f"no efficiency for {curve.label}: its baseline of {baseline} is missing; {remedy}"
+    if without[MOST_NAMED:]:
+        yield f"the baseline is missing from {len(without) - MOST_NAMED} more series"
     for curve in results.curves:
-        if not curve.base:
-            yield (
-                f"no efficiency for {curve.label}: its baseline of {words.plural(curve.baseline, 'rank')} is missing; "
-                f"--baseline {curve.points[0].ranks} would use its smallest run"
-            )
-        if any(point.flag("cpu_fallback") for point in curve.points):
+        if curve.fell_back:
             yield f"{curve.label} ran on the CPU because some rank found no GPU"

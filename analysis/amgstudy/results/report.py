@@ -98,6 +98,7 @@ def render(results: Results) -> str:
         detailed=MOST_DETAILED,
         open_findings=OPEN_FINDINGS,
         without_baseline=[curve for curve in curves if not curve.base],
+        on_cpu=[curve for curve in curves if curve.fell_back],
         common=_shown(curves[0], [name for name in common if not name.startswith("asked_")]) if curves else {},
         failures=results.sources.failures,
         skipped=results.sources.skipped,

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from amgstudy.results import words
-from amgstudy.results.labels import labels
+from amgstudy.results.labels import labels, varying
 from amgstudy.results.losses import Cost, Losses, losses_between
 from amgstudy.results.profile import Profile, mean_profile
 from amgstudy.results.record import Record, Row, as_number
 from amgstudy.results.settings import options_of, separate_layouts
 from amgstudy.results.sources import Run
 
+# The option, and the variables with which people switch their MPI's support along with it.
+AWARE_SWITCHES = ("gpu_aware", "asked_gpu_aware", "MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA", "I_MPI_OFFLOAD")
 NO_EVIDENCE = {"shared_gpu": "ranks share a GPU", "oversubscribed": "ranks share cores"}
 
 
@@ -115,6 +117,10 @@ class Curve:
         return self.base is not None and self.points[-1].ranks > self.baseline
 
     @property
+    def fell_back(self) -> bool:
+        return any(point.flag("cpu_fallback") for point in self.points)
+
+    @property
     def size(self) -> str:
         last = self.points[-1]
         unknowns = last.number("unknowns")
@@ -206,19 +212,17 @@ def _name(curves: list[Curve], options: Collection[str]) -> None:
 
 def aware_pairs(curves: list[Curve]) -> list[tuple[Curve, Curve]]:
     """The series that differ only in GPU-aware MPI and share a rank count above one, as (on, off)."""
-    # Site profiles switch the MPI's own support together with the option.
-    switches = ("gpu_aware", "asked_gpu_aware", "MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA", "I_MPI_OFFLOAD")
     alike = defaultdict(list)
     for curve in curves:
-        alike[frozenset(item for item in curve.settings.items() if item[0] not in switches)].append(curve)
-    return [
-        (on, off)
-        for group in alike.values()
-        for on in group
-        if on.points[0].flag("gpu_aware") or on.points[-1].flag("gpu_aware")
-        for off in group
-        if off.points[-1].flag("gpu_aware") is False and shared_points(on, off)
-    ]
+        alike[frozenset(item for item in curve.settings.items() if item[0] not in AWARE_SWITCHES)].append(curve)
+    pairs = []
+    for group in alike.values():
+        staged = [curve for curve in group if curve.points[-1].flag("gpu_aware") is False]
+        for on in (curve for curve in group if curve.points[-1].flag("gpu_aware")):
+            gaps = {off: len(varying([on.settings, off.settings])) for off in staged if shared_points(on, off)}
+            if gaps:
+                pairs.append((on, min(gaps, key=gaps.__getitem__)))
+    return pairs
 
 
 def shared_points(on: Curve, off: Curve) -> list[tuple[Point, Point]]:

@@ -10,8 +10,9 @@ from amgstudy.errors import StudyError
 from amgstudy.results.record import Row, Value
 from amgstudy.results.sources import Run
 
-NOT_OPTIONS = frozenset({"out", "overwrite", "json", "dump", "config", "grid", "weak"})
-PER_RUN_PROVENANCE = frozenset({"command_line", "job_id", "started", "imported_from", "libraries", "kernel"})
+OUTPUT_OPTIONS = frozenset({"out", "overwrite", "json", "dump", "config"})
+NOT_OPTIONS = OUTPUT_OPTIONS | {"grid", "weak"}
+PER_RUN_PROVENANCE = frozenset({"command_line", "job_id", "started", "imported_from", "libraries"})
 
 # Launchers and schedulers set these afresh for each job or rank count.
 PLACEMENT_VARIABLES = (

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from amgstudy.results.frames import Results
 from amgstudy.results.output import writing
-from amgstudy.results.plots import curves, levels, style
+from amgstudy.results.plots import curves, levels, sizes, style
 from amgstudy.results.series import Curve, aware_pairs
 
 SERIES_A_PLOT = len(style.COLOURS)
@@ -18,9 +18,8 @@ SERIES_A_PLOT = len(style.COLOURS)
 ACROSS_SERIES: dict[str, tuple[Callable[[Sequence[Curve]], Figure | None], str]] = {
     "scaling": (curves.scaling, "The median of the repeats. Bars span the repeats, or a single run's timed solves."),
     "efficiency": (curves.efficiency, "The ideal time over the measured one. Bars show the spread of that time."),
-    "iterations": (curves.iterations, "A rise costs efficiency as more work. Series with equal counts overlap."),
+    "iterations": (curves.iterations, "A rise costs efficiency as more work. Marks are set side by side."),
     "setup": (curves.setup, "Set-up is paid once for each matrix, and the solve once for each right-hand side."),
-    "throughput": (curves.throughput, "Higher is cheaper, and further left is sooner."),
 }
 OF_ONE_SERIES: dict[str, tuple[Callable[[Curve], Figure | None], str]] = {
     "losses": (curves.losses, "The lowest coloured line is the largest loss."),
@@ -47,18 +46,22 @@ class Plot:
         self.figure.savefig(target, format=form, metadata=undated)
 
 
-def _pages(items: Sequence[Item]) -> Iterator[tuple[str, Sequence[Item]]]:
-    for page, start in enumerate(range(0, len(items), SERIES_A_PLOT), 1):
-        yield (f"-{page}" if len(items) > SERIES_A_PLOT else ""), items[start : start + SERIES_A_PLOT]
+def _pages(items: Sequence[Item], most: int = SERIES_A_PLOT) -> Iterator[tuple[str, Sequence[Item]]]:
+    for page, start in enumerate(range(0, len(items), most), 1):
+        yield (f"-{page}" if len(items) > most else ""), items[start : start + most]
 
 
 def comparison_plots(series: Sequence[Curve]) -> Iterator[Plot]:
     """Draw and save under `style.styled()`."""
     for kind in ("weak", "strong"):
-        for suffix, page in _pages([curve for curve in series if curve.kind == kind]):
+        for suffix, page in _pages([curve for curve in series if curve.kind == kind and len(curve.points) > 1]):
             for name, (draw, caption) in ACROSS_SERIES.items():
                 if figure := draw(page):
                     yield Plot(f"{kind}-{name}{suffix}", figure, caption)
+    for suffix, page in _pages([curve for curve in series if len(curve.points) == 1], 3 * SERIES_A_PLOT):
+        yield Plot(f"times{suffix}", sizes.times(page), "The series that ran on only one rank count.")
+    for suffix, lines in _pages(sizes.throughput_lines(series)):
+        yield Plot(f"throughput{suffix}", sizes.throughput(lines), "Higher is cheaper, and further left is sooner.")
     for suffix, pairs in _pages(aware_pairs(list(series))):
         yield Plot(f"gpu-aware{suffix}", curves.gpu_aware(pairs), "Above 1, handing device buffers to MPI is faster.")
 

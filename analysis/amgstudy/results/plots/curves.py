@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from amgstudy.results import words
 from amgstudy.results.findings import cause_name, pair_label
@@ -17,15 +18,13 @@ IDEAL: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 0.9}
 Measure = Callable[[Curve, Point], float]
 
 
-def _draw(
-    axes: Axes, curves: Sequence[Curve], measure: Measure, timed: bool = True, **more: object
-) -> list[style.Entry]:
+def _draw(axes: Axes, curves: Sequence[Curve], measure: Measure, **more: object) -> list[style.Entry]:
     """A line for each series that has this measure. A series keeps its look from plot to plot."""
     entries = []
     for index, curve in enumerate(curves):
         values = [measure(curve, point) for point in curve.points]
         if not all(map(math.isnan, values)):
-            hollow = [timed and bool(curve.caveats(point)) for point in curve.points]
+            hollow = [bool(curve.caveats(point)) for point in curve.points]
             style.draw_line(axes, [point.ranks for point in curve.points], values, hollow, **style.look(index), **more)
             entries.append(style.key(curve.label, **style.look(index)))
     return entries
@@ -48,7 +47,7 @@ def _reference(axes: Axes, label: str) -> style.Entry:
 def _finish(figure: Figure, axes: Axes, points: list[Point], label: str, entries: list[style.Entry]) -> Figure:
     style.rank_axis(axes, points)
     axes.set_ylabel(label)
-    style.add_legend(figure, entries)
+    style.add_legend(figure, entries, points)
     return figure
 
 
@@ -63,7 +62,7 @@ def scaling(curves: Sequence[Curve]) -> Figure:
         entries.append(style.key("ideal", **IDEAL))
     style.log_axis(axes, "y", words.seconds)
     points = style.points_of(curves)
-    return _finish(figure, axes, points, "Time of one solve", entries + style.caveat_key(points))
+    return _finish(figure, axes, points, "Time of one solve", entries)
 
 
 def efficiency(curves: Sequence[Curve]) -> Figure | None:
@@ -77,16 +76,27 @@ def efficiency(curves: Sequence[Curve]) -> Figure | None:
     baselines = {curve.baseline for curve in curves if curve.base}
     label = f"Efficiency against {words.plural(baselines.pop(), 'rank')}" if len(baselines) == 1 else "Efficiency"
     points = style.points_of([curve for curve in curves if curve.base])
-    return _finish(figure, axes, points, label, entries + style.caveat_key(points))
+    return _finish(figure, axes, points, label, entries)
 
 
 def iterations(curves: Sequence[Curve]) -> Figure | None:
     figure, axes = style.new_figure(f"Iterations, {curves[0].kind} scaling")
-    entries = _draw(axes, curves, lambda _, point: point.number("iterations"), timed=False)
+    entries = []
+    for index, curve in enumerate(curves):
+        counts = [point.number("iterations") for point in curve.points]
+        if not all(map(math.isnan, counts)):
+            # Variants often take the same iterations, so their marks stand side by side.
+            shift = ScaledTranslation((index - (len(curves) - 1) / 2) * 0.055, 0, figure.dpi_scale_trans)
+            (line,) = axes.plot([point.ranks for point in curve.points], counts, **style.look(index))
+            line.set_transform(axes.transData + shift)
+            entries.append(style.key(curve.label, **style.look(index)))
     if not entries:
         return None
     style.zero_axis(axes, words.whole, integer=True)
-    return _finish(figure, axes, style.points_of(curves), "Iterations of one solve", entries)
+    style.rank_axis(axes, style.points_of(curves))
+    axes.set_ylabel("Iterations of one solve")
+    style.add_legend(figure, entries)
+    return figure
 
 
 def setup(curves: Sequence[Curve]) -> Figure | None:
@@ -97,42 +107,7 @@ def setup(curves: Sequence[Curve]) -> Figure | None:
     entries += [style.key("one solve"), style.key("set-up", linestyle=":")]
     style.log_axis(axes, "y", words.seconds)
     points = style.points_of(curves)
-    return _finish(figure, axes, points, "Time", entries + style.caveat_key(points))
-
-
-def throughput(curves: Sequence[Curve]) -> Figure | None:
-    figure, axes = style.new_figure(f"Throughput against time, {curves[0].kind} scaling")
-    entries = []
-    for index, curve in enumerate(curves):
-        points = [point for point in curve.points if point.number("unknowns") > 0]
-        if not points:
-            continue
-        times = [point.seconds for point in points]
-        rates = [point.number("unknowns") / point.seconds / point.ranks for point in points]
-        style.draw_line(axes, times, rates, [bool(point.caveats) for point in points], **style.look(index))
-        entries.append(style.key(curve.label, **style.look(index)))
-        # Only the ends are named, on alternate sides, since the points of one size crowd along one line.
-        for end in {0, len(points) - 1} if len(points) > 1 else ():
-            side = 1 if index % 2 == 0 else -1
-            axes.annotate(
-                f"{points[end].ranks:,}",
-                (times[end], rates[end]),
-                (4 * side, 3 * side),
-                textcoords="offset points",
-                ha="left" if side > 0 else "right",
-                va="bottom" if side > 0 else "top",
-                fontsize=7,
-                color=style.look(index)["color"],
-            )
-    if not entries:
-        return None
-    axes.margins(0.1)
-    style.log_axis(axes, "x", words.seconds)
-    style.log_axis(axes, "y", words.count)
-    axes.set_xlabel("Time of one solve" + (" (numbers are ranks)" if axes.texts else ""))
-    axes.set_ylabel("Unknowns a second a rank")
-    style.add_legend(figure, entries + style.caveat_key(style.points_of(curves)))
-    return figure
+    return _finish(figure, axes, points, "Time", entries)
 
 
 def gpu_aware(pairs: Sequence[tuple[Curve, Curve]]) -> Figure:
@@ -150,14 +125,14 @@ def gpu_aware(pairs: Sequence[tuple[Curve, Curve]]) -> Figure:
         points += [point for pair in shared for point in pair]
     entries.append(_reference(axes, "no gain"))
     style.zero_axis(axes, "{:g}".format, at_least=1.1)
-    return _finish(figure, axes, points, "Speed-up: time off / time on", entries + style.caveat_key(points))
+    return _finish(figure, axes, points, "Speed-up: time off / time on", entries)
 
 
 def losses(curve: Curve) -> Figure | None:
     factored = [curve.losses(point) for point in curve.points]
     if not curve.scales or len(factored[-1].factors) < 2:
         return None
-    figure, axes = style.new_figure(f"Where the efficiency went: {curve.label}")
+    figure, axes = style.new_figure(f"Where the efficiency went\n{curve.label}")
     ranks = [point.ranks for point in curve.points]
     hollow = [bool(curve.caveats(point)) for point in curve.points]
     entries = []
@@ -167,7 +142,7 @@ def losses(curve: Curve) -> Figure | None:
         entries.append(style.key(cause_name(cause, factored[-1]), **look))
     product = {"color": "black", "marker": "X", "linewidth": 2, "markersize": 6}
     style.draw_line(axes, ranks, [curve.efficiency(point) for point in curve.points], hollow, **product)
-    entries.append(style.key("efficiency, their product", **product))
+    entries.append(style.key("efficiency (product)", **product))
     _reference(axes, "ideal")
     style.zero_axis(axes, "{:g}".format, at_least=1)
-    return _finish(figure, axes, curve.points, "Factor (1 is no loss)", entries + style.caveat_key(curve.points))
+    return _finish(figure, axes, curve.points, "Factor (1 is no loss)", entries)

@@ -81,11 +81,7 @@ def levels(curve: Curve) -> Figure | None:
         axes.set_title(title, fontsize=8.5)
         _level_axis(axes, max(point.levels[-1] for point in points) + 1)
     entries = [style.key(_run_name(point), **style.look(index)) for index, point in enumerate(points)]
-    style.add_legend(figure, entries)
-    if caveats := dict.fromkeys(text for point in points for text in point.caveats):
-        figure.suptitle(
-            f"{figure.get_suptitle()}\nHollow marks are no evidence: {'; '.join(caveats)}", x=0.01, ha="left"
-        )
+    style.add_legend(figure, entries, points)
     return figure
 
 

@@ -13,8 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from amgstudy.results import words
 from amgstudy.results.series import Curve, Point
 
 WIDTH, WIDE, HEIGHT = 4.6, 7.2, 3.0  # inches
@@ -70,16 +71,22 @@ def new_figure(title: str) -> tuple[Figure, Axes]:
 
 
 def wrapped(text: str, inches: float) -> str:
-    return textwrap.fill(text, int(inches * 15), max_lines=4, placeholder=" …")
+    lines = text.splitlines()
+    return "\n".join(textwrap.fill(line, int(inches * 15), max_lines=4, break_on_hyphens=False) for line in lines)
 
 
-def add_legend(figure: Figure, entries: Sequence[Entry]) -> None:
-    """Below the axes, where it hides no data. The figure grows to make room."""
-    texts = [wrapped(text, figure.get_figwidth() - 0.4) for _, text in entries]
-    columns = max(1, min(len(texts), int(figure.get_figwidth() * 15.5 / (max(map(len, texts)) + 8))))
+def add_legend(figure: Figure, entries: Sequence[Entry], timed: Sequence[Point] = ()) -> None:
+    """Below the axes, where it hides no data, with the caveats of the timed points. The figure grows to make room."""
+    width = figure.get_figwidth()
+    texts = [wrapped(text, width - 0.2) for _, text in entries]
+    columns = max(1, min(len(texts), int(width * 17.5 / (max(map(len, texts)) + 8))))
     lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
-    figure.set_figheight(figure.get_figheight() + 0.17 * lines)
-    figure.legend([handle for handle, _ in entries], texts, loc="outside lower center", ncols=columns)
+    caveats = list(dict.fromkeys(text for point in timed for text in point.caveats))
+    note = wrapped(f"Hollow marks are no evidence of scaling: {words.listed(caveats)}.", width + 0.8) if caveats else ""
+    figure.set_figheight(figure.get_figheight() + 0.17 * (lines + len(note.splitlines())))
+    handles = [handle for handle, _ in entries]
+    legend = figure.legend(handles, texts, loc="outside lower center", ncols=columns, title=note, title_fontsize=7)
+    legend.get_title().set(color="#555555", style="italic", multialignment="center")
 
 
 def draw_line(axes: Axes, x: Sequence[float], y: Sequence[float], hollow: Sequence[bool], **style: Any) -> None:
@@ -88,12 +95,6 @@ def draw_line(axes: Axes, x: Sequence[float], y: Sequence[float], hollow: Sequen
     if any(hollow):
         marked = [place for place, doubtful in enumerate(hollow) if doubtful]
         axes.plot(x, y, **{**style, "linestyle": "none"}, markevery=marked, markerfacecolor="white", zorder=2.1)
-
-
-def caveat_key(points: Sequence[Point]) -> list[Entry]:
-    caveats = dict.fromkeys(text for point in points for text in point.caveats)
-    text = f"no evidence of scaling: {'; '.join(caveats)}"
-    return [key(text, marker="o", markerfacecolor="white", linestyle="none")] if caveats else []
 
 
 def rank_axis(axes: Axes, points: Sequence[Point]) -> None:
@@ -116,6 +117,15 @@ def rank_axis(axes: Axes, points: Sequence[Point]) -> None:
     axes.set_xlabel("Ranks and process grid" if any("\n" in label for label in labels) else "Ranks")
 
 
+def _round_values(low: float, high: float, most: int) -> list[float]:
+    decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for steps in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
+        values = [value for decade in decades for step in steps if low <= (value := step * 10.0**decade) <= high]
+        if len(values) <= most:
+            break
+    return values[:: math.ceil(len(values) / most)]
+
+
 def log_axis(axes: Axes, which: str, show: Callable[[float], str]) -> None:
     """A logarithmic axis with plain labels, however narrow its range. Call it after drawing."""
     axis: Axis = getattr(axes, f"{which}axis")
@@ -124,9 +134,9 @@ def log_axis(axes: Axes, which: str, show: Callable[[float], str]) -> None:
     low, high = axis.get_view_interval()
     if high / low < 3:
         centre = math.sqrt(low * high)
-        axes.set(**{f"{which}lim": (centre / 1.8, centre * 1.8)})
-    steps = (1, 2, 3, 5, 7) if high / low < 8 and which == "y" else (1, 2, 5) if high / low < 150 else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=9))
+        low, high = centre / 1.8, centre * 1.8
+        axes.set(**{f"{which}lim": (low, high)})
+    axis.set_major_locator(FixedLocator(_round_values(low, high, 7 if which == "y" else 6)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: show(value)))
     axis.set_minor_locator(LogLocator(subs=range(2, 10) if high / low < 1e3 else (), numticks=9))
     axis.set_minor_formatter(NullFormatter())
@@ -135,7 +145,7 @@ def log_axis(axes: Axes, which: str, show: Callable[[float], str]) -> None:
 def zero_axis(axes: Axes, show: Callable[[float], str], at_least: float = 0, integer: bool = False) -> None:
     """A linear y axis that starts at zero. Call it after drawing."""
     axes.set_ylim(0, 1.08 * max(axes.dataLim.ymax, at_least) or 1)
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=integer))
+    axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=integer))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: show(value)))
 
 

@@ -1,0 +1,120 @@
+"""Damaged files, bad arguments and hostile names."""
+
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import h5py
+import numpy as np
+import pytest
+from amgstudy.errors import StudyError
+from amgstudy.results import load
+from harness import ROOT
+from made_records import command, write, write_study
+
+HOSTILE = "<script>x</script>\"'[/b] $(id) $\\frac{ {{7*7}}"
+
+
+def changed(path, change):
+    with h5py.File(write(path, 2), "a") as file:
+        change(file)
+
+
+def test_unreadable_files_are_named_and_skipped(tmp_path):
+    whole = write(tmp_path / "good.h5", 1).read_bytes()
+    (tmp_path / "cut.h5").write_bytes(whole[: len(whole) // 2])
+    (tmp_path / "empty.h5").touch()
+    (tmp_path / "dangling.h5").symlink_to(tmp_path / "gone")
+    (tmp_path / "notes.txt").write_text("not a record, and not named like one")
+    with h5py.File(tmp_path / "foreign.h5", "w") as file:
+        file["summary"] = np.arange(3)
+    changed(tmp_path / "newer.h5", lambda file: file.attrs.create("format_version", 2))
+    changed(tmp_path / "rankless.h5", lambda file: file["summary"].attrs.create("ranks", "two"))
+    write(tmp_path / "stray.h5", 2, counters=[(5, 0, 1, 1.0, 0.0)])
+
+    printed = command("table", tmp_path, "--csv")
+    assert len(printed.rows) == 1
+    reasons = {
+        "cut": "truncated or damaged",
+        "dangling": "no such file",
+        "empty": "not an HDF5 file",
+        "foreign": "an HDF5 file, but not an amgscale record",
+        "newer": "format version 2 needs a newer amgstudy",
+        "rankless": "its summary has no rank count",
+        "stray": "truncated or damaged",
+    }
+    for line, (name, reason) in zip(printed.err.splitlines(), reasons.items(), strict=True):
+        assert line.startswith(f"skipped {tmp_path / name}.h5: {reason}")
+
+
+def test_a_record_with_only_a_rank_count_is_listed(tmp_path):
+    with h5py.File(tmp_path / "bare.h5", "w") as file:
+        file.attrs.update(format="amgscale record", format_version=1, status="imported")
+        file.create_group("summary").attrs["ranks"] = 8
+    assert load(tmp_path).failures.cause.tolist() == ["the record has no solve time"]
+    with pytest.raises(StudyError, match="no run has finished"):
+        command("table", tmp_path)
+    command("report", tmp_path)
+    assert "bare.h5" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("table absent", "absent: no such file or folder"),
+        ("table empty", "no readable record in empty"),
+        ("table broken", "study.json is damaged"),
+        ("table a.h5 --csv --json", "not both"),
+        ("table a.h5 --where refine", "NAME=VALUE"),
+        ("table a.h5 --out a.h5", "a.h5 is a record"),
+        ("table a.h5 --out a.h5/table.csv", "cannot write a.h5/table.csv"),
+        ("plot a.h5 --out figure.pdf", "--format pdf"),
+        ("diff a.h5 empty", "empty: a folder, not a record"),
+    ],
+)
+def test_bad_arguments_get_one_message(tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "a.h5", 1)
+    (tmp_path / "empty").mkdir()
+    (write_study(tmp_path / "broken", []) / "study.json").write_text('{"format": "amgscale st')
+    with pytest.raises(StudyError, match=message):
+        command(*words.split())
+    assert len(load("a.h5").runs) == 1
+
+
+def test_help_loads_no_heavy_library():
+    check = "import sys, amgstudy.cli; print({'h5py', 'pandas', 'matplotlib'} & set(sys.modules))"
+    done = subprocess.run(
+        [sys.executable, "-c", check], cwd=ROOT / "analysis", capture_output=True, text=True, check=True
+    )
+    assert done.stdout == "set()\n"
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_hostile_names_stay_text(tmp_path):
+    folder = tmp_path / "a <b> $(c) 'd'"
+    cases = [
+        {"ranks": ranks, "seconds": 1.0, "env": {"V": value}} for ranks in (1, 2) for value in ("", "<i>$\\x$[/b]")
+    ]
+    write_study(folder, cases, name=HOSTILE)
+    write(folder / "<u>.h5", 4, status="failed", message=HOSTILE, provenance={"commit": np.bytes_(b"\xff\xfe")})
+    assert "V=<i>$\\x$[/b]" in command("table", folder).out
+
+    command("report", folder)
+    page = Page((folder / "report.html").read_text())
+    assert not page.tags & {"script", "b", "i", "u"}
+    assert page.text.count(HOSTILE) == 4  # the title, the heading, the failure and the settings
+    assert "V=<i>$\\x$[/b]" in page.text
+    assert "<u>.h5" in page.text
