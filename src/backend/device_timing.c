@@ -46,14 +46,16 @@ void device_timeline_stop(device *d) {
     d->timeline.running = false;
 }
 
-/* Large enough that caches do not help. */
-static size_t copy_bytes(const backend *b, int sharing) {
+/* Large enough that caches do not help. A CPU's caches can hold a whole small problem, and then the fair
+ * measure is a copy that takes as much memory as the solver did. */
+static size_t copy_bytes(const device *d, int sharing) {
+    if (d->backend.is_gpu) return ((size_t)1 << 30) / (size_t)sharing;
     long cache = 0;
 #ifdef _SC_LEVEL3_CACHE_SIZE
     cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
 #endif
-    size_t all = b->is_gpu ? (size_t)1 << 30 : (size_t)AMG_MAX(2 * cache, 64L << 20);
-    return all / (size_t)sharing;
+    size_t uncached = (size_t)AMG_MAX(2 * cache, 64L << 20) / (size_t)sharing;
+    return AMG_MIN(uncached, AMG_MAX(d->pool.peak_used / 2, (size_t)1 << 20));
 }
 
 double device_copy_bandwidth(device *d, int sharing, void (*meet)(void *context), void *context) {
@@ -61,7 +63,7 @@ double device_copy_bandwidth(device *d, int sharing, void (*meet)(void *context)
     const int rounds = 3, copies = b->is_gpu ? 4 : 1;
     /* Straight from the back end, so that the peaks stay those of the solver. The pool is trimmed only if
      * need be: copies run slower for a while after a GPU's driver takes much memory back. */
-    size_t bytes = copy_bytes(b, sharing);
+    size_t bytes = copy_bytes(d, sharing);
     char *memory = b->allocate(b->state, 2 * bytes);
     if (!memory) pool_trim(&d->pool), memory = b->allocate(b->state, 2 * bytes);
     if (memory) b->fill(b->state, memory, 1, 2 * bytes);

@@ -34,13 +34,11 @@ typedef apply_args slice_product_64_args, slice_product_32_args, row_product_64_
 #define REAL double
 #define TYPED(name) name##_64
 #define TYPED_KERNEL(name) name##_64_kernel
-#define BATCH 4
 #include "kernels/apply_typed.h"
 
 #define REAL float
 #define TYPED(name) name##_32
 #define TYPED_KERNEL(name) name##_32_kernel
-#define BATCH 4
 #include "kernels/apply_typed.h"
 
 #endif

@@ -23,21 +23,21 @@ AMG_KERNEL void TYPED(finish_row)(update u, amg_local i, REAL added, REAL produc
 AMG_KERNEL REAL TYPED(strip_sum)(const REAL *value, const amg_local *base, const uint16_t *low,
                                  const uint16_t *high, bool wide, amg_local width, const REAL *x) {
     REAL sum = 0;
-    for (; width > 0; width -= BATCH) {
-        REAL a[BATCH], b[BATCH];
-        uint32_t column[BATCH];
+    for (; width > 0; width -= AMG_BATCH) {
+        REAL a[AMG_BATCH], b[AMG_BATCH];
+        uint32_t column[AMG_BATCH];
         AMG_UNROLL
-        for (ptrdiff_t j = 0; j < BATCH; j++) {
+        for (ptrdiff_t j = 0; j < AMG_BATCH; j++) {
             a[j] = j < width ? value[j * SLICE_ROWS] : 0;
             column[j] = j < width ? (uint32_t)base[j] + low[j * SLICE_ROWS] : 0;
             if (wide && j < width) column[j] += (uint32_t)high[j * SLICE_ROWS] << 16;
         }
         AMG_UNROLL
-        for (int j = 0; j < BATCH; j++) b[j] = j < width ? x[column[j]] : 0;
+        for (int j = 0; j < AMG_BATCH; j++) b[j] = j < width ? x[column[j]] : 0;
         AMG_UNROLL
-        for (int j = 0; j < BATCH; j++) sum += a[j] * b[j];
-        const ptrdiff_t step = (ptrdiff_t)BATCH * SLICE_ROWS;
-        value += step, low += step, base += BATCH;
+        for (int j = 0; j < AMG_BATCH; j++) sum += a[j] * b[j];
+        const ptrdiff_t step = (ptrdiff_t)AMG_BATCH * SLICE_ROWS;
+        value += step, low += step, base += AMG_BATCH;
         if (wide) high += step;
     }
     return sum;
@@ -62,19 +62,19 @@ AMG_KERNEL void TYPED_KERNEL(row_product)(apply_args k, amg_team t, amg_local p)
     amg_local i = row_at(k.rows, p), e = k.start[i] + t.lane, end = k.start[i + 1];
     const REAL *value = (const REAL *)k.value, *x = (const REAL *)k.u.x.vector;
     REAL added = t.lane ? 0 : TYPED(added_terms)(k.u, i), sum = 0;
-    for (; e < end; e += BATCH * t.width) {
-        REAL a[BATCH], b[BATCH];
-        amg_local column[BATCH];
+    for (; e < end; e += AMG_BATCH * t.width) {
+        REAL a[AMG_BATCH], b[AMG_BATCH];
+        amg_local column[AMG_BATCH];
         AMG_UNROLL
-        for (int j = 0; j < BATCH; j++) {
+        for (int j = 0; j < AMG_BATCH; j++) {
             amg_local at = e + j * t.width;
             a[j] = at < end ? value[at] : 0;
             column[j] = at < end ? k.column[at] : 0;
         }
         AMG_UNROLL
-        for (int j = 0; j < BATCH; j++) b[j] = e + j * t.width < end ? x[column[j]] : 0;
+        for (int j = 0; j < AMG_BATCH; j++) b[j] = e + j * t.width < end ? x[column[j]] : 0;
         AMG_UNROLL
-        for (int j = 0; j < BATCH; j++) sum += a[j] * b[j];
+        for (int j = 0; j < AMG_BATCH; j++) sum += a[j] * b[j];
     }
     REAL product = (REAL)team_sum(t, sum);
     if (!t.lane) TYPED(finish_row)(k.u, i, added, product, t.sums);
@@ -88,4 +88,3 @@ AMG_KERNEL void TYPED_KERNEL(combine)(apply_args k, amg_local i, double *sums) {
 #undef REAL
 #undef TYPED
 #undef TYPED_KERNEL
-#undef BATCH

@@ -7,6 +7,7 @@
 
 #define AMG_KERNEL static inline __attribute__((always_inline))
 #define AMG_UNROLL _Pragma("GCC unroll 16")
+#define AMG_BATCH 1 /* entries that a lane loads before it uses the first; a CPU looks ahead by itself */
 
 /* Stores `value` if the slot holds `expected`. Returns what it held. */
 AMG_KERNEL amg_local atomic_claim(amg_local *slot, amg_local expected, amg_local value) {

@@ -6,6 +6,7 @@
 
 #define AMG_KERNEL __device__ __forceinline__
 #define AMG_UNROLL _Pragma("unroll")
+#define AMG_BATCH 4
 
 AMG_KERNEL void team_sync(amg_team t) {
     if (t.width > 1) __syncwarp(static_cast<unsigned>(t.members));

@@ -1,0 +1,61 @@
+"""The machines that solver tests run on. Pick some with -k, such as `-k cuda-on`."""
+
+import functools
+import json
+
+import pytest
+from harness import amgscale
+
+MACHINES = {
+    "cpu": {"backend": "cpu"},
+    "emulated-off": {"backend": "emulated", "gpu_aware": "off"},
+    "emulated-on": {"backend": "emulated", "gpu_aware": "on"},
+    "cuda-off": {"backend": "cuda", "gpu_aware": "off"},
+    "cuda-on": {"backend": "cuda", "gpu_aware": "on"},
+}
+
+
+@functools.cache
+def gpu_is_present():
+    return bool(json.loads(amgscale("info", "--json").stdout)["gpus"])
+
+
+@functools.cache
+def mpi_is_gpu_aware():
+    return amgscale("solve", backend="cpu", gpu_aware="on", refine=1, solves=1).returncode == 0
+
+
+def available(name):
+    if name.startswith("cuda") and not gpu_is_present():
+        pytest.skip("no CUDA GPU")
+    if name == "cuda-on" and not mpi_is_gpu_aware():
+        pytest.skip("this MPI is not GPU-aware")
+    return dict(MACHINES[name])
+
+
+@pytest.fixture(params=MACHINES)
+def machine(request):
+    """Options that select a back end and a GPU-aware mode."""
+    return available(request.param)
+
+
+@pytest.fixture(params=[name for name in MACHINES if name != "emulated-on"])
+def backend(request):
+    """The same, for tests that are too long to run on the emulated device twice."""
+    return available(request.param)
+
+
+@pytest.fixture(params=["cuda-off", "cuda-on"])
+def cuda(request):
+    return available(request.param)
+
+
+@pytest.fixture
+def has_gpu():
+    return gpu_is_present()
+
+
+@pytest.fixture
+def unaware_mpi():
+    if mpi_is_gpu_aware():
+        pytest.skip("this MPI is GPU-aware")

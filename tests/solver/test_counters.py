@@ -1,0 +1,146 @@
+"""The ledger against counts that were made without it."""
+
+import json
+import re
+
+import h5py
+import numpy as np
+import oracle
+import pytest
+from harness import BUILD, PROGRAM, launch, solve
+
+WRAPPER = BUILD / "tests" / "libcounting_mpi.so"
+DEEP = {"element": "q1", "cells": "5,4,4", "refine": 2, "coefficient": "random", "coarse_rows": 20, "rank_rows": 100}
+PHASES = ["assemble", "setup_cold", "solve_cold", "setup", "solve", "solve", "solve_profiled"]
+TRAFFIC = ["messages", "message_bytes", "offnode_messages", "offnode_message_bytes", "received_bytes", "reductions"]
+
+
+def total(record, phase, counter, **where):
+    rows = record["counters"][phase][:]
+    for name, value in where.items():
+        rows = rows[rows[name] == (value.encode() if isinstance(value, str) else value)]
+    return rows[counter].sum()
+
+
+@pytest.fixture(params=[2, 4])
+def counted(request, machine, tmp_path):
+    """A record, and for each rank what the wrapper saw between barriers. Ranks pair up as nodes."""
+    env = {"LD_PRELOAD": WRAPPER, "COUNTING_MPI_OUT": tmp_path / "seen", "COUNTING_MPI_NODE_RANKS": 2}
+    solve(request.param, env, solves=2, out=tmp_path / "run.h5", **DEEP, **machine)
+    lines = [(tmp_path / f"seen.{rank}").read_text().splitlines() for rank in range(request.param)]
+    with h5py.File(tmp_path / "run.h5") as record:
+        yield record, [[json.loads(line) for line in rank] for rank in lines]
+
+
+def test_mpi_sees_what_the_ledger_says(counted):
+    record, seen = counted
+    assert record["summary"].attrs["nodes"] == len(seen) // 2
+    assert (total(record, "solve", "offnode_messages") > 0) == (len(seen) > 2)
+    for rank, stretches in enumerate(seen):
+        inside = dict(enumerate(stretches[1::2]))
+        assert len(inside) == len(PHASES)
+        for counter in TRAFFIC:
+            booked = [total(record, phase, counter, rank=rank) for phase in PHASES]
+            # The early records are written inside the cold set-up, and agree on their success there.
+            early = len(record["levels"]) if counter == "reductions" else 0
+            assert [inside[i][counter] - early * (phase == "setup_cold") for i, phase in enumerate(PHASES)] == booked
+            assert sum(x[counter] for x in stretches) == sum(booked) + total(record, "output", counter, rank=rank)
+        assert not any(inside[i]["harness_calls"] for i, phase in enumerate(PHASES) if phase != "setup_cold")
+        assert total(record, "solve", "messages", rank=rank) > 0
+        assert total(record, "solve", "reductions", rank=rank) == 2 * record["summary"].attrs["iterations"] + 2
+
+
+def test_staging(counted, machine):
+    record, seen = counted
+    staged = machine.get("gpu_aware") == "off"
+    for rank, stretches in enumerate(seen):
+        for phase in record["counters"]:
+            sent = total(record, phase, "message_bytes", rank=rank) - total(record, phase, "control_bytes", rank=rank)
+            assert total(record, phase, "d2h_halo_bytes", rank=rank) == staged * sent
+            received = total(record, phase, "received_bytes", rank=rank)
+            assert total(record, phase, "h2d_halo_bytes", rank=rank) == staged * received
+        timed = stretches[1::2][PHASES.index("solve")]
+        if machine == {"backend": "cuda", "gpu_aware": "on"}:
+            assert timed["unreadable_buffers"] == timed["buffers"] > 0
+        else:
+            assert not any(x["unreadable_buffers"] for x in stretches)
+
+
+def test_patterns_replay_the_messages(counted):
+    record, _ = counted
+    messages, exchanges = record["patterns/messages"][:], record["patterns/exchanges"][:]
+    for phase in ("assemble", "setup_cold", "solve_cold"):
+        for level in record["levels"]["level"]:
+            used = exchanges["pattern"][(exchanges["phase"] == phase.encode()) & (exchanges["level"] == level)]
+            sizes = [size for pattern in used for size in messages["bytes"][messages["pattern"] == pattern]]
+            control = total(record, phase, "control_bytes", level=level)
+            assert sum(sizes) == total(record, phase, "message_bytes", level=level) - control
+            assert len(sizes) == total(record, phase, "messages", level=level) - control // 4
+
+
+def test_the_wrapper_covers_every_call_that_communicates():
+    def mpi_symbols(*arguments):
+        return set(re.findall(r" (MPI_[A-Z][a-z_]+)\b", launch(["nm", "-D", *arguments]).stdout))
+
+    local = re.compile(r"MPI_(Comm_|Type_|Get_|Test|Wait|Init|Finalize|Abort|Recv$|Iprobe$)")
+    used = {name for name in mpi_symbols("--undefined-only", PROGRAM) if not local.match(name)}
+    assert "MPI_Isend" in used
+    assert used <= mpi_symbols("--defined-only", WRAPPER)
+
+
+def test_flops_agree_with_the_dumped_operators(backend, tmp_path):
+    run = solve(dump=tmp_path, out=tmp_path / "run.h5", **DEEP, **backend)
+    matrices, prolongators = oracle.hierarchy(tmp_path)
+    its = run["iterations"]
+    # Flops a row beside the product, over a cycle's smoothing steps: 1 for the factor, and 2 a term or dot.
+    smoothing = {0: (1, 5 + 2), 1: (3, 5 + 5 + 7), 2: (5, 5 + 7 + 5 + 7 + 7)}
+    assert len(prolongators) >= 2
+    with h5py.File(tmp_path / "run.h5") as record:
+        for level, (a, p) in enumerate(zip(matrices, prolongators, strict=False)):
+            n, (steps, per_row) = a.shape[0], smoothing[min(level, 2)]
+            expected = {
+                "smooth": steps * 2 * a.nnz + per_row * n,
+                "residual": 2 * a.nnz + 3 * n,
+                "restrict": 2 * p.nnz,
+                "prolong": 2 * p.nnz + 2 * n,
+            }
+            assert {op: total(record, "solve", "flops", level=level, operation=op) / its for op in expected} == expected
+            pairs = np.diff(p.indptr)[a.indices].sum()
+            pairs += (np.diff(p.indptr) * np.diff((pattern(a) @ pattern(p)).indptr)).sum()
+            scaling = 2 * p.shape[1]
+            assert total(record, "setup", "flops", level=level, operation="galerkin") == 2 * pairs + scaling
+        a = matrices[0]
+        assert total(record, "solve", "flops", operation="product") == its * (2 * a.nnz + 2 * a.shape[0])
+        assert total(record, "solve", "flops", operation="coarse_solve") == its * 2 * matrices[-1].shape[0] ** 2
+        assert [x["flops"] for x in run["levels"]] == [
+            total(record, "solve", "flops", level=level) for level in range(len(matrices))
+        ]
+
+
+def pattern(a):
+    ones = a.copy()
+    ones.data[:] = 1
+    return ones
+
+
+def test_model_bytes_of_a_product_in_compressed_rows(tmp_path):
+    run = solve(out=tmp_path / "run.h5", backend="cpu", **DEEP)
+    with h5py.File(tmp_path / "run.h5") as record:
+        moved = total(record, "solve", "model_bytes", operation="product") / run["iterations"]
+    assert moved == (8 + 4) * run["nonzeros"] + (4 + 8 + 8) * run["unknowns"]
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_solve_allocates_nothing_and_no_matrix_visits_the_host(machine, tmp_path, ranks):
+    run = solve(ranks, out=tmp_path / "run.h5", **machine)
+    with h5py.File(tmp_path / "run.h5") as record:
+        assert total(record, "setup", "allocations") > 0
+        for phase in ("solve_cold", "solve"):
+            assert total(record, phase, "allocations") == total(record, phase, "driver_allocations") == 0
+        for phase in ("assemble", "setup", "solve"):
+            for way in ("h2d", "d2h"):
+                assert total(record, phase, f"{way}_bytes") - total(record, phase, f"{way}_halo_bytes") < 8000
+    if machine["backend"] == "cpu":
+        assert not any(level["h2d_count"] or level["d2h_count"] for level in run["levels"])
+    elif ranks == 1:
+        assert (run["levels"][0]["h2d_count"], run["levels"][0]["d2h_count"]) == (1, run["iterations"] + 2)

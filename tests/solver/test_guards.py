@@ -1,0 +1,137 @@
+"""Matrices that break the plain recipe. SciPy checks each answer."""
+
+import json
+
+import numpy as np
+import oracle
+import pytest
+import scipy.sparse as sp
+from harness import BUILD, flags, launch
+
+
+def laplacian(n, dimensions=3, neumann=False):
+    line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(n, n)).tolil()
+    if neumann:
+        line[0, 0] = line[-1, -1] = 1
+    a = line
+    for _ in range(dimensions - 1):
+        a = sp.kronsum(a, line)
+    return sp.csr_matrix(a)
+
+
+@pytest.fixture(params=[1, 4])
+def run(request, backend, tmp_path):
+    """Solves on uneven blocks of rows, one of them empty, and returns the outcome."""
+    ranks = request.param
+
+    def solve_matrix(a, b, converges=True, **options):
+        a = sp.csr_matrix(a)
+        n = a.shape[0]
+        first = [0, n] if ranks == 1 else [0, n // 2, n // 2, n // 2 + n // 7, n]
+        parts = [np.asarray(part, np.int64) for part in (first, a.indptr, a.indices)] + [a.data, np.asarray(b, float)]
+        (tmp_path / "system").write_bytes(b"".join(part.tobytes() for part in parts))
+        words = flags({"dump": tmp_path, **options, **backend})
+        done = launch([BUILD / "tests" / "solve_matrix", tmp_path / "system", *words], ranks)
+        assert done.returncode == 0, done.stderr
+        result = json.loads(done.stdout)
+        assert (result["outcome"] == "converged") == converges, result
+        if converges and np.any(b):
+            assert oracle.residual(a, b, oracle.read(tmp_path, "x")) <= 1.001e-8
+        return result
+
+    return solve_matrix
+
+
+def random_vector(n):
+    return np.random.default_rng(7).standard_normal(n)
+
+
+def test_identity(run):
+    result = run(sp.identity(100_000), random_vector(100_000))
+    assert result["level_rows"] == [100_000]
+    assert result["iterations"] <= 3
+
+
+def test_identity_rows_and_disconnected_parts(run):
+    a = sp.block_diag([laplacian(12), sp.identity(3000), laplacian(30, 2), 5 * laplacian(2, 1)])
+    result = run(a, random_vector(a.shape[0]), coarse_rows=50)
+    assert result["level_rows"][1] < (a.shape[0] - 3000) / 4
+    assert result["iterations"] <= 25
+
+
+def test_coarsening_that_stalls_is_not_solved_densely(run):
+    """Pairs become single rows with no links, far too many for a dense inverse."""
+    result = run(sp.kron(sp.identity(40_000), laplacian(2, 1)), random_vector(80_000))
+    assert result["level_rows"] == [80_000, 40_000]
+
+
+def test_pure_neumann(run):
+    a = sp.block_diag([laplacian(14, neumann=True), laplacian(3, 1, neumann=True)])
+    assert run(a, a @ random_vector(a.shape[0]))["iterations"] <= 25
+
+
+def test_an_inconsistent_system_never_converges(run):
+    run(laplacian(10, neumann=True), np.ones(1000), converges=False, max_it=60)
+
+
+def test_one_dense_row(run, tmp_path):
+    n = 20**3
+    border = np.full((1, n), -0.01)
+    a = sp.bmat([[laplacian(20) + 0.01 * sp.identity(n), border.T], [border, [[0.01 * n + 1]]]], format="csr")
+    result = run(a, np.ones(n + 1))
+    matrices, prolongators = oracle.hierarchy(tmp_path, a)
+    assert result["level_rows"][1] > n / 20
+    assert matrices[1].nnz < 40 * matrices[1].shape[0]
+    assert result["iterations"] <= 25
+    oracle.assert_galerkin(matrices, prolongators)
+
+
+def test_rows_and_columns_scaled(run):
+    scale = sp.diags(10.0 ** np.random.default_rng(3).uniform(-6, 6, 20**3))
+    assert run(scale @ laplacian(20) @ scale, scale @ np.ones(20**3))["iterations"] <= 20
+
+
+@pytest.mark.parametrize("factor", [1e-60, 1e60])
+def test_entries_beyond_the_range_of_fp32(run, factor):
+    assert run(factor * laplacian(12), np.full(12**3, 1 / factor))["iterations"] <= 20
+
+
+def test_rows_in_random_order(run, backend, request):
+    order = np.random.default_rng(5).permutation(300**2)
+    result = run(laplacian(300, 2)[order][:, order], np.ones(300**2))
+    assert result["iterations"] <= 25
+    one_rank = request.node.callspec.params["run"] == 1
+    assert result["wide_slices"] == (one_rank and backend["backend"] != "cpu")
+
+
+def test_rows_too_long_for_fast_scratch(run, tmp_path):
+    """Weak links at random make each row of R (A P) reach most of 4,000 aggregates."""
+    n = 8000
+    rng = np.random.default_rng(11)
+    hubs = np.repeat(np.arange(4), 120)
+    pairs = np.concatenate([np.stack([hubs, rng.integers(0, n, len(hubs))]), rng.integers(0, n, (2, 10 * n))], axis=1)
+    weak = sp.csr_matrix((np.full(pairs.shape[1], -1e-3), pairs), shape=(n, n))
+    ties = sp.csr_matrix((np.full(len(hubs), -0.4), pairs[:, : len(hubs)]), shape=(n, n))
+    links = weak + ties + sp.diags([np.arange(n - 1) % 2 - 1.0], [1])
+    links = links + links.T
+    a = sp.csr_matrix(links + sp.diags(0.01 - np.ravel(links.sum(axis=1))))
+    run(a, random_vector(n))
+    matrices, prolongators = oracle.hierarchy(tmp_path, a)
+    assert np.diff(matrices[1].indptr).max() > 2048
+    oracle.assert_galerkin(matrices, prolongators)
+
+
+def test_zero_right_hand_side(run, tmp_path):
+    assert run(laplacian(6), np.zeros(216))["iterations"] == 0
+    assert not oracle.read(tmp_path, "x").any()
+
+
+def test_an_indefinite_matrix_is_named(run):
+    a = laplacian(8) - 2 * sp.identity(512)
+    assert "not positive definite" in run(a, random_vector(512), converges=False)["outcome"]
+
+
+def test_a_missing_diagonal_is_refused(run):
+    a = laplacian(6).tolil()
+    a[200, 200] = 0
+    assert "no positive, finite diagonal" in run(a, np.ones(216), converges=False)["outcome"]

@@ -1,0 +1,148 @@
+"""AMG: coarse matrices, iteration counts, and independence of ranks and back ends."""
+
+import functools
+
+import numpy as np
+import oracle
+import pytest
+import scipy.sparse as sp
+from harness import solve
+
+# Four levels from 4,000 unknowns, with the coarse ones on fewer and fewer ranks.
+DEEP = {"element": "fd7", "cells": "5,4,4", "refine": 2, "coefficient": "random", "coarse_rows": 20, "rank_rows": 60}
+SMALL = {"element": "q2", "refine": 3, "coarse_rows": 20}
+
+
+def sizes(run):
+    return [(level["rows"], level["nonzeros"], level["p_nonzeros"]) for level in run["levels"]]
+
+
+@functools.cache
+def on_one_cpu(**options):
+    return solve(backend="cpu", **options)
+
+
+def assert_same_as_one_cpu(run, options):
+    expected = on_one_cpu(**options)
+    assert sizes(run) == sizes(expected)
+    assert abs(run["iterations"] - expected["iterations"]) <= 1
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+@pytest.mark.parametrize("options", [DEEP, SMALL], ids=["deep", "q2"])
+def test_coarse_matrices_are_galerkin_products(machine, tmp_path, ranks, options):
+    run = solve(ranks, precision="double", dump=tmp_path, **options, **machine)
+    matrices, prolongators = oracle.hierarchy(tmp_path)
+    assert len(matrices) >= 3
+    assert [(a.shape[0], a.nnz) for a in matrices] == [size[:2] for size in sizes(run)]
+    oracle.assert_galerkin(matrices, prolongators)
+    assert_same_as_one_cpu(run, options)
+
+
+@pytest.mark.parametrize("ranks", [2, 5, 8])
+@pytest.mark.parametrize("element", ["q2", "q1", "fd7"])
+def test_ranks_do_not_change_the_hierarchy(backend, element, ranks):
+    options = {"element": element, "refine": 4 if element == "q2" else 5, "coarse_rows": 50, "rhs": "ones"}
+    assert_same_as_one_cpu(solve(ranks, **options, **backend), options)
+
+
+@pytest.mark.parametrize("options", [DEEP, {"element": "q2", "refine": 4}], ids=["deep", "q2"])
+def test_64_ranks(options):
+    run = solve(64, backend="cpu", **options)
+    assert_same_as_one_cpu(run, options)
+    active = [level["active_ranks"] for level in run["levels"]]
+    assert active[0] == 64
+    assert active == sorted(active, reverse=True)
+    assert active[-1] == 1 < active[-2]
+    assert active[1] < 64
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks", "unknowns"),
+    [
+        ({"element": "q2", "refine": 1}, 8, 27),
+        ({"element": "q1", "refine": 2, "grid": "8,1,1"}, 8, 27),
+        ({"element": "q2", "refine": 0}, 4, 1),
+        ({"element": "fd7", "refine": 1}, 4, 1),
+    ],
+)
+def test_ranks_that_own_nothing(machine, options, ranks, unknowns):
+    run = solve(ranks, rhs="ones", **options, **machine)
+    assert run["unknowns"] == unknowns
+    assert_same_as_one_cpu(run, {**options, "grid": "auto", "rhs": "ones"})
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_ten_runs_are_identical(backend, tmp_path, ranks):
+    solutions = set()
+    for _ in range(10):
+        solve(ranks, dump=tmp_path, overwrite=True, **DEEP, **backend)
+        solutions.add((tmp_path / "x.mtx").read_bytes())
+    assert len(solutions) == 1
+
+
+@pytest.mark.parametrize("coefficient", ["constant", "checkerboard", "random"])
+@pytest.mark.parametrize(("element", "refine"), [("q2", 4), ("q1", 5), ("fd7", 5)])
+def test_iterations(backend, element, refine, coefficient):
+    run = solve(element=element, refine=refine, coefficient=coefficient, rhs="ones", **backend)
+    assert run["iterations"] <= (20 if coefficient == "constant" else 35)
+
+
+def test_iterations_with_anisotropy(backend):
+    run = solve(element="fd7", refine=5, coefficient="anisotropic", contrast=100, rhs="ones", **backend)
+    assert run["iterations"] <= 35
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize("pc", ["none", "jacobi"])
+def test_plain_cg_follows_the_textbook(machine, tmp_path, pc, ranks):
+    run = solve(ranks, element="q1", refine=4, coefficient="random", contrast=10, pc=pc, dump=tmp_path, **machine)
+    a, b = oracle.read(tmp_path, "A"), oracle.read(tmp_path, "b")
+    m = sp.diags(1 / a.diagonal() if pc == "jacobi" else np.ones(len(b)))
+    r, p, rz, iterations = b, 0 * b, 1.0, 0
+    while np.linalg.norm(r) > 1e-8 * np.linalg.norm(b):
+        z = m @ r
+        p, rz = z + (r @ z / rz) * p, r @ z
+        q = a @ p
+        r, iterations = r - rz / (p @ q) * q, iterations + 1
+    assert abs(run["iterations"] - iterations) <= 1
+    assert len(run["levels"]) == 1
+
+
+def test_an_underestimated_eigenvalue_falls_back_to_gershgorin(machine):
+    options = {"element": "q2", "refine": 3, "coefficient": "anisotropic", "contrast": 10, "rhs": "ones", **machine}
+    assert solve(lanczos_steps=1, **options)["gershgorin_retry"]
+    assert solve(2, lanczos_steps=1, **options)["gershgorin_retry"]
+    assert not solve(**options)["gershgorin_retry"]
+
+
+@pytest.mark.parametrize(("lanes", "ranks"), [(4, 1), (32, 2), (64, 1)])
+def test_teams_of_any_width(tmp_path, lanes, ranks):
+    options = {"element": "q2", "refine": 2, "coefficient": "random", "rtol": 1e-2}
+    run = solve(ranks, {"AMGSCALE_EMULATED_LANES": lanes}, backend="emulated", dump=tmp_path, **options)
+    oracle.assert_galerkin(*oracle.hierarchy(tmp_path))
+    assert_same_as_one_cpu(run, options)
+
+
+def test_the_formats_are_named(backend):
+    for precision, name in (("mixed", "fp32"), ("double", "fp64")):
+        levels = solve(element="fd7", precision=precision, **backend)["levels"]
+        assert levels[0]["a_format"] == ("csr " if backend["backend"] == "cpu" else "sell ") + name
+        assert levels[-1]["a_format"] == "dense fp64"
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+@pytest.mark.parametrize("precision", ["mixed", "double"])
+def test_cusparse_runs_the_same_solve(cuda, ranks, precision):
+    run = solve(ranks, spmv="cusparse", precision=precision, **DEEP, **cuda)
+    assert_same_as_one_cpu(run, DEEP)
+    assert all(level["a_format"].startswith("cusparse") for level in run["levels"][:-1])
+    assert run["levels"][0]["library_calls"] == 5 * run["iterations"] * ranks
+    assert not any(level["allocations"] for level in run["levels"])
+
+
+def test_a_graph_changes_neither_results_nor_counts(cuda):
+    runs = [solve(graph=graph, **DEEP, **cuda) for graph in ("on", "off")]
+    assert runs[0]["residual"] == runs[1]["residual"]
+    counts = [[(x["flops"], x["model_bytes"], x["launches"], x["d2h_count"]) for x in run["levels"]] for run in runs]
+    assert counts[0] == counts[1]
