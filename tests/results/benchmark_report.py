@@ -82,6 +82,7 @@ def synthesise(folder):
             file["options"].attrs.update(gpu_aware=mode, rtol=10.0 ** -(variant + 3))
             seconds = 0.01 * (variant + 3) * ranks ** (0.05 if mode == "on" else 0.08) * random.uniform(1, 1.1)
             file["summary"].attrs.update(gpu_aware=mode == "on", solve_seconds=seconds)
+            file["summary"].attrs.update(solve_min_seconds=0.98 * seconds, solve_max_seconds=1.05 * seconds)
 
 
 def main(folder):

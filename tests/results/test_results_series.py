@@ -145,10 +145,10 @@ def test_a_failed_run_is_listed_and_stays_the_baseline(tmp_path):
 
 
 def test_a_rebuild_between_rank_counts_is_named_and_can_be_overlooked(tmp_path):
-    write(tmp_path / "1.h5", 1, 1.0, provenance={"commit": "abc"})
-    write(tmp_path / "8.h5", 8, 2.0, provenance={"commit": "def"})
+    write(tmp_path / "1.h5", 1, 1.0, provenance={"commit": "abc"}, summary={"unknowns": 15**3})
+    write(tmp_path / "8.h5", 8, 2.0, provenance={"commit": "def"}, summary={"unknowns": 31**3})
     printed = command("table", tmp_path, "--csv")
-    assert printed.rows[1]["efficiency"] == ""
+    assert (printed.rows[1]["series"], printed.rows[1]["efficiency"]) == ("3.72k unknowns a rank, commit def", "")
     assert "differs in commit" in printed.err
     assert command("table", tmp_path, "--csv", "--ignore", "commit").rows[1]["efficiency"] == "0.5"
 

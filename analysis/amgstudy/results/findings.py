@@ -200,7 +200,11 @@ def _remedy(curve: Curve, curves: list[Curve]) -> str:
         for other in curves
         if other.base and not other.at(curve.points[0].ranks)
     )
-    gap = min((names for names in gaps if not {"kind", "baseline", *options} & set(names)), key=len, default=None)
+    gap = min(
+        (names for names in gaps if not {"kind", "baseline", "unknowns", "imported", *options} & set(names)),
+        key=len,
+        default=None,
+    )
     if gap and len(gap) <= MOST_CULPRITS:
         return f"a run on that many differs in {words.listed(gap)}, which --ignore would overlook"
     return f"--baseline {curve.points[0].ranks} would use its smallest run"

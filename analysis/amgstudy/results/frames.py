@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from amgstudy.results.labels import varying
+from amgstudy.results.labels import varying, worth_showing
 from amgstudy.results.losses import CAUSES
 from amgstudy.results.record import Record, Row, open_record, read_table, rows_of
 from amgstudy.results.series import Curve, Point
@@ -85,7 +85,7 @@ class Results:
     @cached_property
     def configurations(self) -> pd.DataFrame:
         """A row for each series and rank count, followed by the settings that differ between series."""
-        names = varying([curve.settings for curve in self.curves])
+        names = worth_showing(varying([curve.settings for curve in self.curves]))
         rows = []
         for curve in self.curves:
             for point in curve.points:

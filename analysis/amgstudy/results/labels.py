@@ -6,13 +6,19 @@ from collections.abc import Collection, Hashable, Sequence
 from amgstudy.results import words
 from amgstudy.results.record import Row
 
-MINOR_OPTIONS = ("refine", "cells", "solves", "max_it", "memory_limit")  # the size stands for the first two
+SIZE_SETTINGS = ("refine", "cells", "unknowns", "asked_refine", "asked_cells")
+MINOR_OPTIONS = ("solves", "max_it", "memory_limit")
 LONGEST_VALUE = 40
 
 
 def varying(settings: Sequence[Row]) -> list[str]:
     names = dict.fromkeys(name for each in settings for name in each)
     return [name for name in names if len({each.get(name) for each in settings}) > 1]
+
+
+def worth_showing(names: Sequence[str]) -> list[str]:
+    """Without what a study asked for, where the option in effect is there too."""
+    return [name for name in names if not (name.startswith("asked_") and name.removeprefix("asked_") in names)]
 
 
 def _shortened(texts: Sequence[str]) -> list[str]:
@@ -42,16 +48,17 @@ def _phrase(name: str, text: str) -> str:
 def labels(sizes: Sequence[str], settings: Sequence[Row], options: Collection[str]) -> list[str]:
     """A distinct label for each series. Options that vary always appear, and other settings where they are needed."""
     parts = [[size] if size else [] for size in sizes]
-    told: list[Hashable] = list(sizes)
+    told: list[Hashable] = [None] * len(sizes)
     for name in sorted(varying(settings), key=lambda name: (name not in options, name in MINOR_OPTIONS)):
         texts = _shortened([words.setting(each.get(name)) for each in settings])
-        refined: list[Hashable] = list(zip(told, texts, strict=True))
-        branches = Counter(before for before, _ in set(zip(told, texts, strict=True)))
-        always = name in options and name not in MINOR_OPTIONS and len(set(filter(None, texts))) > 1
-        for part, before, text in zip(parts, told, texts, strict=True):
-            if (always or branches[before] > 1) and (text or name.isupper()):
+        # A size says what `refine` would, but it cannot stand for anything else: it drifts with the rank count.
+        alike = list(zip(told, sizes, strict=True)) if name in SIZE_SETTINGS else told
+        branches = Counter(group for group, _ in set(zip(alike, texts, strict=True)))
+        major = name in options and name not in SIZE_SETTINGS + MINOR_OPTIONS and len(set(filter(None, texts))) > 1
+        for part, group, text in zip(parts, alike, texts, strict=True):
+            if (major or branches[group] > 1) and (text or name.isupper()):
                 part.append(_phrase(name, text))
-        told = refined
+        told = list(zip(told, texts, strict=True))
     found = [", ".join(part) or _fallback(each) for part, each in zip(parts, settings, strict=True)]
     repeats = Counter(found)
     return [label if repeats[label] == 1 else f"{label} ({place})" for place, label in enumerate(found, 1)]

@@ -11,9 +11,9 @@ import jinja2
 from amgstudy.results import words
 from amgstudy.results.findings import Finding, aware_findings, series_finding
 from amgstudy.results.frames import Results
-from amgstudy.results.labels import varying
+from amgstudy.results.labels import varying, worth_showing
 from amgstudy.results.plots import Plot, comparison_plots, series_plots, style
-from amgstudy.results.series import Curve
+from amgstudy.results.series import Curve, aware_pairs
 from amgstudy.results.tables import Table, footnote, level_table, scaling_table
 
 # Drawing takes most of a report's time, and nobody reads hundreds of plots. Tables and findings cover every series.
@@ -50,7 +50,7 @@ def _images(plots: Iterable[Plot]) -> list[Image]:
             plot.save(svg := io.BytesIO(), "svg")
             figure = plot.figure
             source = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
-            title = figure.get_suptitle() or figure.axes[0].get_title("left")
+            title = figure.texts[0].get_text() if figure.texts else figure.axes[0].get_title("left")
             images.append(Image(source, round(figure.get_figwidth() * PIXELS_AN_INCH), title, plot.caption))
     return images
 
@@ -61,8 +61,8 @@ def _interest(curve: Curve) -> tuple[bool, int, float]:
     return bool(curve.caveats(last)), -last.ranks, curve.efficiency(last) if curve.scales else float("inf")
 
 
-def _shown(curve: Curve, names: Iterable[str]) -> dict[str, str]:
-    return {name: words.setting(curve.settings.get(name)) for name in names}
+def _shown(curve: Curve, names: list[str]) -> dict[str, str]:
+    return {name: words.setting(curve.settings.get(name)) for name in worth_showing(names)}
 
 
 def render(results: Results) -> str:
@@ -70,6 +70,7 @@ def render(results: Results) -> str:
     ranked = sorted(curves, key=_interest)
     of_kind = ([curve for curve in ranked if curve.kind == kind][:MOST_COMPARED] for kind in ("weak", "strong"))
     compared = {curve for group in of_kind for curve in group}
+    pairs = [pair for pair in aware_pairs(curves) if compared.intersection(pair)][:MOST_COMPARED]
     differing = varying([curve.settings for curve in curves])
     sections = {
         curve: Section(
@@ -80,7 +81,7 @@ def render(results: Results) -> str:
             footnote(curve),
             level_table(curve),
             _images(series_plots(curve, number)) if curve in ranked[:MOST_DETAILED] else [],
-            _shown(curve, [name for name in differing if not (name.startswith("asked_") and name[6:] in differing)]),
+            _shown(curve, differing),
         )
         for number, curve in enumerate(curves, 1)
     }
@@ -93,13 +94,13 @@ def render(results: Results) -> str:
         sections=list(sections.values()),
         ranked=[sections[curve] for curve in ranked],
         aware=list(aware_findings(curves)),
-        comparisons=_images(comparison_plots([curve for curve in curves if curve in compared])),
+        comparisons=_images(comparison_plots([curve for curve in curves if curve in compared], pairs)),
         compared=len(compared),
         detailed=MOST_DETAILED,
         open_findings=OPEN_FINDINGS,
         without_baseline=[curve for curve in curves if not curve.base],
         on_cpu=[curve for curve in curves if curve.fell_back],
-        common=_shown(curves[0], [name for name in common if not name.startswith("asked_")]) if curves else {},
+        common=_shown(curves[0], common) if curves else {},
         failures=results.sources.failures,
         skipped=results.sources.skipped,
         plural=words.plural,

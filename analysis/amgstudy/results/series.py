@@ -191,6 +191,7 @@ def build_curves(runs: list[tuple[Run, Row]], baseline: int | None, ignore: Coll
         curves.append(Curve(run.kind, int(as_number(settings["baseline"])), settings, points))
 
     names = list(dict.fromkeys(name for curve in curves for name in curve.settings))
+    names.sort(key=AWARE_SWITCHES.__contains__)  # on and off stand together
     curves.sort(key=lambda curve: _order(curve, names))
     options = {name for run, _ in usable for name in options_of(run)}
     _name(curves, options)

@@ -51,7 +51,7 @@ def _pages(items: Sequence[Item], most: int = SERIES_A_PLOT) -> Iterator[tuple[s
         yield (f"-{page}" if len(items) > most else ""), items[start : start + most]
 
 
-def comparison_plots(series: Sequence[Curve]) -> Iterator[Plot]:
+def comparison_plots(series: Sequence[Curve], pairs: Sequence[tuple[Curve, Curve]]) -> Iterator[Plot]:
     """Draw and save under `style.styled()`."""
     for kind in ("weak", "strong"):
         for suffix, page in _pages([curve for curve in series if curve.kind == kind and len(curve.points) > 1]):
@@ -62,8 +62,8 @@ def comparison_plots(series: Sequence[Curve]) -> Iterator[Plot]:
         yield Plot(f"times{suffix}", sizes.times(page), "The series that ran on only one rank count.")
     for suffix, lines in _pages(sizes.throughput_lines(series)):
         yield Plot(f"throughput{suffix}", sizes.throughput(lines), "Higher is cheaper, and further left is sooner.")
-    for suffix, pairs in _pages(aware_pairs(list(series))):
-        yield Plot(f"gpu-aware{suffix}", curves.gpu_aware(pairs), "Above 1, handing device buffers to MPI is faster.")
+    for suffix, some in _pages(pairs):
+        yield Plot(f"gpu-aware{suffix}", curves.gpu_aware(some), "Above 1, handing device buffers to MPI is faster.")
 
 
 def series_plots(curve: Curve, number: int) -> Iterator[Plot]:
@@ -78,7 +78,7 @@ def write_plots(results: Results, folder: Path, forms: Sequence[str]) -> Iterato
     """Yields each file once it is written."""
     groups = [series_plots(curve, number) for number, curve in enumerate(results.curves, 1)]
     with style.styled():
-        for plots in [comparison_plots(results.curves), *groups]:
+        for plots in [comparison_plots(results.curves, aware_pairs(results.curves)), *groups]:
             for plot in plots:
                 for form in forms:
                     path = folder / f"{plot.name}.{form}"

@@ -81,19 +81,22 @@ def efficiency(curves: Sequence[Curve]) -> Figure | None:
 
 def iterations(curves: Sequence[Curve]) -> Figure | None:
     figure, axes = style.new_figure(f"Iterations, {curves[0].kind} scaling")
-    entries = []
+    entries, points = [], []
     for index, curve in enumerate(curves):
         counts = [point.number("iterations") for point in curve.points]
         if not all(map(math.isnan, counts)):
             # Variants often take the same iterations, so their marks stand side by side.
-            shift = ScaledTranslation((index - (len(curves) - 1) / 2) * 0.055, 0, figure.dpi_scale_trans)
+            shift = ScaledTranslation(
+                (index - (len(curves) - 1) / 2) * min(0.055, 0.16 / len(curves)), 0, figure.dpi_scale_trans
+            )
             (line,) = axes.plot([point.ranks for point in curve.points], counts, **style.look(index))
             line.set_transform(axes.transData + shift)
+            points += curve.points
             entries.append(style.key(curve.label, **style.look(index)))
     if not entries:
         return None
     style.zero_axis(axes, words.whole, integer=True)
-    style.rank_axis(axes, style.points_of(curves))
+    style.rank_axis(axes, points)
     axes.set_ylabel("Iterations of one solve")
     style.add_legend(figure, entries)
     return figure

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 
 from amgstudy.results import words
-from amgstudy.results.labels import labels
+from amgstudy.results.labels import SIZE_SETTINGS, labels
 from amgstudy.results.plots import style
 from amgstudy.results.series import Curve, Point
 
-SIZE_SETTINGS = ("refine", "cells", "unknowns", "asked_refine", "asked_cells")
+NAMED_LINES = 2  # lines crowd together, so there is room for one name above them and one below
 
 
 @dataclass(frozen=True)
@@ -51,20 +51,21 @@ def throughput(lines: Sequence[Line]) -> Figure:
         times = [point.seconds for point in line.points]
         rates = [point.number("unknowns") / point.seconds / point.ranks for point in line.points]
         style.draw_line(axes, times, rates, [bool(point.caveats) for point in line.points], **style.look(index))
-        # Lines crowd together, so their ends are named on alternate sides.
-        side = 1 if index % 2 == 0 else -1
+        if index >= NAMED_LINES:
+            continue
+        side = 1 if index == 0 else -1
         for end in (0, -1) if len(times) > 1 else (0,):
             axes.annotate(
                 line.ends[end],
                 (times[end], rates[end]),
-                (0, 5 * side),
+                (3 * side, 4 * side),
                 textcoords="offset points",
-                ha="center",
+                ha="left" if side > 0 else "right",
                 va="bottom" if side > 0 else "top",
                 fontsize=6.5,
                 color=style.look(index)["color"],
             )
-    axes.margins(0.12)
+    axes.margins(0.16, 0.1)
     style.log_axis(axes, "x", words.seconds)
     style.log_axis(axes, "y", words.count)
     axes.set(xlabel="Time of one solve", ylabel="Unknowns a second a rank")
@@ -77,7 +78,7 @@ def times(curves: Sequence[Curve]) -> Figure:
     """A row for each series' first point."""
     points = [curve.points[0] for curve in curves]
     names = [
-        style.wrapped(f"{curve.label}, {words.plural(point.ranks, 'rank')}", 3.8)
+        style.wrapped(f"{curve.label}, {words.plural(point.ranks, 'rank')}", 3.6, 7.5)
         for curve, point in zip(curves, points, strict=True)
     ]
     row_height = 0.1 + 0.14 * max(name.count("\n") + 1 for name in names)

@@ -12,7 +12,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from amgstudy.results import words
@@ -22,6 +24,7 @@ WIDTH, WIDE, HEIGHT = 4.6, 7.2, 3.0  # inches
 # Okabe and Ito's palette, with grey for its yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
 MARKERS = "osD^vPXh"
+KEY_WIDTH = 0.55  # inches that a legend entry takes beside its text
 MOST_TICKS = 8
 
 STYLE: dict[str, Any] = {
@@ -70,19 +73,32 @@ def new_figure(title: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def wrapped(text: str, inches: float) -> str:
-    lines = text.splitlines()
-    return "\n".join(textwrap.fill(line, int(inches * 15), max_lines=4, break_on_hyphens=False) for line in lines)
+def _inches(text: str, size: float) -> float:
+    font = FontProperties(size=size)
+    return (
+        max(float(text_to_path.get_text_width_height_descent(line, font, False)[0]) for line in text.split("\n")) / 72
+    )
+
+
+def wrapped(text: str, inches: float, size: float = 9.5) -> str:
+    lines = []
+    for line in text.splitlines():
+        length = _inches(line, size)
+        if length > inches:
+            line = textwrap.fill(line, int(0.93 * len(line) * inches / length), max_lines=4, break_on_hyphens=False)
+        lines.append(line)
+    return "\n".join(lines)
 
 
 def add_legend(figure: Figure, entries: Sequence[Entry], timed: Sequence[Point] = ()) -> None:
     """Below the axes, where it hides no data, with the caveats of the timed points. The figure grows to make room."""
     width = figure.get_figwidth()
-    texts = [wrapped(text, width - 0.2) for _, text in entries]
-    columns = max(1, min(len(texts), int(width * 17.5 / (max(map(len, texts)) + 8))))
+    texts = [wrapped(text, width - KEY_WIDTH, 8) for _, text in entries]
+    fitting = max(1, int(width / (max(_inches(text, 8) for text in texts) + KEY_WIDTH)))
+    columns = math.ceil(len(texts) / math.ceil(len(texts) / fitting))
     lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
     caveats = list(dict.fromkeys(text for point in timed for text in point.caveats))
-    note = wrapped(f"Hollow marks are no evidence of scaling: {words.listed(caveats)}.", width + 0.8) if caveats else ""
+    note = wrapped(f"Hollow marks are no evidence of scaling: {words.listed(caveats)}." * bool(caveats), width - 0.2, 7)
     figure.set_figheight(figure.get_figheight() + 0.17 * (lines + len(note.splitlines())))
     handles = [handle for handle, _ in entries]
     legend = figure.legend(handles, texts, loc="outside lower center", ncols=columns, title=note, title_fontsize=7)
@@ -101,10 +117,11 @@ def rank_axis(axes: Axes, points: Sequence[Point]) -> None:
     """Ticks at the rank counts that ran, each over its process grid if all runs of that count agree on it."""
     counts = sorted({point.ranks for point in points})
     gap = math.log(counts[-1] / counts[0]) / MOST_TICKS * 0.99
-    ticks = [counts[-1]]
-    for ranks in reversed(counts[:-1]):
-        if math.log(ticks[-1] / ranks) >= gap * (1.3 if ranks >= 1000 else 1):
+    ticks = [counts[0]]
+    for ranks in counts[1:]:
+        if math.log(ranks / ticks[-1]) >= gap * (1.3 if ranks >= 1000 else 1):
             ticks.append(ranks)
+    ticks[-1] = counts[-1]
     labels = []
     for ranks in ticks:
         grids = {point.grid for point in points if point.ranks == ranks and point.grid}
