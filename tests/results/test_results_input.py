@@ -47,6 +47,18 @@ def test_unreadable_files_are_named_and_skipped(tmp_path):
         assert line.startswith(f"skipped {tmp_path / name}.h5: {reason}")
 
 
+def test_damaged_patterns_cost_only_their_plot(tmp_path, caplog):
+    with h5py.File(write(tmp_path / "a.h5", 2), "a") as file:
+        file["patterns/exchanges"] = np.array(
+            [("solve_cold", 0, 0)], [("phase", "S16"), ("level", int), ("pattern", int)]
+        )
+        columns = [(name, int) for name in ("pattern", "sender", "receiver", "bytes")]
+        file["patterns/messages"] = np.array([(0, 0, 7, 8)], columns)
+    command("report", tmp_path)
+    assert f"skipped the message patterns of {tmp_path / 'a.h5'}" in caplog.text
+    assert "A solve takes 1 s on 2 ranks" in (tmp_path / "report.html").read_text()
+
+
 def test_a_record_with_only_a_rank_count_is_listed(tmp_path):
     with h5py.File(tmp_path / "bare.h5", "w") as file:
         file.attrs.update(format="amgscale record", format_version=1, status="imported")

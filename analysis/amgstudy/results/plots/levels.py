@@ -1,5 +1,6 @@
 """Plots of one series, level by level. Each gives None if the records hold nothing to show."""
 
+import logging
 import math
 from collections.abc import Callable
 
@@ -13,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from amgstudy.results import words
 from amgstudy.results.patterns import bin_width, traffic
 from amgstudy.results.plots import style
+from amgstudy.results.record import UnreadableRecord
 from amgstudy.results.series import Curve, Point
 
 MOST_LINES = 6
@@ -47,10 +49,11 @@ def _level_axis(axes: Axes, levels: int) -> None:
     axes.set_xlabel("Level (0 is the finest)")
 
 
-def _panels(title: str, count: int, height: float) -> tuple[Figure, list[Axes]]:
+def _panels(title: str, count: int, height: float, square: bool = False) -> tuple[Figure, list[Axes]]:
     columns = 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
-    figure = Figure((style.WIDE if count > 1 else style.WIDTH, height * rows + 0.3), layout="constrained")
+    width = style.WIDTH if columns == 1 else 5.6 if square and columns == 2 else style.WIDE
+    figure = Figure((width, height * rows + 0.45), layout="constrained")
     figure.suptitle(style.wrapped(title, figure.get_figwidth() - 0.5), x=0.01, ha="left")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 
@@ -68,7 +71,7 @@ def levels(curve: Curve) -> Figure | None:
     if not panels:
         return None
 
-    figure, grid = _panels(f"Levels: {curve.label}", len(panels), 2.1)
+    figure, grid = _panels(f"Levels\n{curve.label}", len(panels), 2.1)
     for axes, (title, lines) in zip(grid, panels.items(), strict=True):
         show = PANELS[title][1]
         timed = show in (words.seconds, words.percent)
@@ -106,7 +109,7 @@ def copies(curve: Curve) -> Figure | None:
     if not infixes:
         return None
     looks = {name: style.look(index)["color"] for index, name in enumerate([*COPY_CAUSES.values(), "cause unknown"])}
-    figure, grid = _panels(f"Host-device copies on {_run_name(point)}: {curve.label}", 2, 2.2)
+    figure, grid = _panels(f"Host-device copies on {_run_name(point)}\n{curve.label}", 2, 2.2)
     for axes, unit, show in zip(grid, ("count", "bytes"), (words.count, words.size), strict=True):
         top = np.zeros(len(point.levels))
         for name, infix in infixes.items():
@@ -124,10 +127,14 @@ def copies(curve: Curve) -> Figure | None:
 def pattern(curve: Curve) -> Figure | None:
     """Of the largest run."""
     point = curve.points[-1]
-    sent = traffic(point.records[0].path, point.ranks, MOST_BINS)
+    try:
+        sent = traffic(point.records[0].path, point.ranks, MOST_BINS)
+    except UnreadableRecord as error:
+        logging.getLogger(__name__).warning("skipped the message patterns of %s", error)
+        return None
     if not sent:
         return None
-    figure, grid = _panels(f"Who sends to whom on {_run_name(point)}: {curve.label}", len(sent), 2.3)
+    figure, grid = _panels(f"Who sends to whom on {_run_name(point)}\n{curve.label}", len(sent), 2.3, square=True)
     least = min(matrix[matrix > 0].min() for matrix in sent.values())
     most = max(matrix.max() for matrix in sent.values())
     norm = LogNorm(min(least, most / 10), most)

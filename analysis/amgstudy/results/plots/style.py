@@ -136,7 +136,7 @@ def rank_axis(axes: Axes, points: Sequence[Point]) -> None:
 
 def _round_values(low: float, high: float, most: int) -> list[float]:
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for steps in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
+    for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
         values = [value for decade in decades for step in steps if low <= (value := step * 10.0**decade) <= high]
         if len(values) <= most:
             break
