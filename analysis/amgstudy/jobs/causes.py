@@ -10,8 +10,9 @@ _BY_SCHEDULER = {
     "time limit": re.compile(r"DUE TO TIME LIMIT|job killed: walltime|type=\"?timeout|allocation expired"),
     "node failure": re.compile(r"DUE TO NODE FAILURE"),
     "preempted": re.compile(r"DUE TO PREEMPTION"),
-    "cancelled": re.compile(r"\*\*\* (JOB|STEP) .* CANCELLED AT|type=\"?cancel"),
 }
+_CANCELLED = re.compile(r"\*\*\* (JOB|STEP) .* CANCELLED AT|type=\"?cancel")
+_FIRST_TASK_TO_END = re.compile(r"^srun: error: .*: tasks? [\d,-]+: (.*?)(?: \(core dumped\))?$", re.MULTILINE)
 _SIGNAL = re.compile(r"(?:exited on|died from|killed by) signal:? (\d+)", re.IGNORECASE)
 
 
@@ -25,6 +26,16 @@ def _by_signal(number: int) -> str:
     except ValueError:
         return f"signal {number}"
     return f"signal {number} ({name})" + (", perhaps out of memory" if name == "SIGKILL" else "")
+
+
+def _signal_in(log: str) -> int:
+    """The signal that ended the first rank, where the launcher tells. The exit status may be that of another rank."""
+    if found := _SIGNAL.search(log):
+        return int(found[1])
+    task = _FIRST_TASK_TO_END.search(log)
+    if not task or _CANCELLED.search(log, 0, task.start()):
+        return 0
+    return next((number for number in signal.Signals if signal.strsignal(number) == task[1]), 0)
 
 
 def _own_message(log: str) -> str:
@@ -56,8 +67,13 @@ def of_ended_case(ticket: Ticket | None, record_status: str, record_message: str
         return "out of memory: killed by the system"
     if cause := _by_scheduler(log):
         return cause
-    if found := _SIGNAL.search(log):
-        return _by_signal(int(found[1]))
+    if number := _signal_in(log):
+        return _by_signal(number)
+    # When one rank fails, srun cancels the step and gives the status of the ranks that it killed.
+    if exited := re.search(r"tasks? [\d,-]+: Exited with exit code (\d+)", log):
+        return f"exit status {exited[1]}: {_last_words(log)}"
+    if _CANCELLED.search(log):
+        return "cancelled"
     if 128 < ticket.number <= 128 + 64:
         return _by_signal(ticket.number - 128)
     return f"exit status {ticket.number}: {_last_words(log)}".removesuffix(": ")
@@ -65,5 +81,6 @@ def of_ended_case(ticket: Ticket | None, record_status: str, record_message: str
 
 def of_ended_job(started: bool, output: str) -> str:
     """Why a job ended before one of its cases did."""
-    cause = _by_scheduler(output) or ("out of memory" if started and _OUT_OF_MEMORY.search(output) else "cancelled")
+    cause = _by_scheduler(output) or ("out of memory" if started and _OUT_OF_MEMORY.search(output) else "")
+    cause = cause or ("cancelled" if _CANCELLED.search(output) else "cancelled or killed")
     return f"{cause}: the job ended {'while the case ran' if started else 'before the case started'}"

@@ -59,7 +59,7 @@ def compare(study: Study, folder: Folder, cases: list[Case], dry_run: bool) -> C
         changes.replaced += [before] if before else []
         # The first place matters when the manifest was lost.
         places = [folder.root / case.record, *([] if before else folder.superseded_records(case.key))]
-        finished = next((path for path in places if record_outcome(path)[0] == "converged"), None)
+        finished = next((path for path in places if record_outcome(path, case.ranks)[0] == "converged"), None)
         if finished:
             changes.restored.append((case, finished))
         else:

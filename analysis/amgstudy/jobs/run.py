@@ -59,15 +59,18 @@ def _summarise(study: Study, changes: Changes, dry_run: bool, say: Say) -> None:
 
 
 def _submit(folder: Folder, jobs: list[Job], submit: Callable[[Path], str], say: Say) -> None:
+    refusals = []
     for job in jobs:
         try:
             job_id = submit(folder.script(job.name).absolute())
         except SchedulerError as error:
-            raise SchedulerError(
-                f"cannot submit {folder.script(job.name)}: {error}. The same command submits what is left"
-            ) from None
+            refusals.append(f"{folder.script(job.name)}: {error}")
+            continue
         write_whole(folder.job_id_file(job.name), f"{job_id}\n")
         say(f"Submitted job {job_id}: {_describe(job)}")
+    if refusals:
+        left = counted(len(refusals), "job")
+        raise SchedulerError(f"cannot submit {refusals[0]} (run again to submit the {left} left)")
 
 
 def _run_here(folder: Folder, jobs: list[Job], say: Say) -> None:

@@ -20,7 +20,6 @@ QUERY_SECONDS = 60
 # Slurm lets these variables of a user's shell override the directives of a script.
 _SBATCH_OVERRIDES = {
     "SBATCH_JOB_NAME": "--job-name",
-    "SBATCH_OUTPUT": "--output",
     "SBATCH_TIMELIMIT": "--time",
     "SBATCH_ACCOUNT": "--account",
     "SBATCH_PARTITION": "--partition",
@@ -71,7 +70,10 @@ def _ids_by_name(listing: str, names: Collection[str]) -> dict[str, str]:
 def _submit_slurm(script: Path) -> str:
     text = script.read_text(encoding="utf-8", errors="replace")
     unset = [name for name, option in _SBATCH_OVERRIDES.items() if f"#SBATCH {option}=" in text]
-    return _last_line(_call(["sbatch", "--parsable"], script, unset)).partition(";")[0]
+    # Slurm expands % even in the folder of a relative --output. A backslash anywhere turns that off, and is dropped.
+    output = str(script.with_suffix(".out"))
+    output = output.replace("\\", "\\\\") if "\\" in output else output.replace("%", "%%")
+    return _last_line(_call(["sbatch", "--parsable", f"--output={output}"], script, unset)).partition(";")[0]
 
 
 def _active_slurm(folder: Folder, names: Collection[str]) -> dict[str, str]:

@@ -61,7 +61,7 @@ def _command_lines(job: JobSettings, case: Case) -> list[str]:
         lines.append(shlex.join(["env", *exports]))
     # env would take a path with = in it for one more variable.
     if job.rank_setup or (repeat_exports and "=" in program):
-        lines.append(shlex.join(["bash", "-c", f'{job.rank_setup or ":"}; exec "$@"', "rank"]))
+        lines.append(shlex.join(["bash", "-c", f'{job.rank_setup}\nexec "$@"'.lstrip(), "rank"]))
     return [*lines, shlex.join([program, "solve", *option_words(case.options)]), f"--out={case.record}"]
 
 
@@ -73,6 +73,7 @@ def render(study: Study, folder: Folder, job: Job) -> str:
         name=job.name,
         folder=folder.root.resolve(),
         size=first,
+        queue=study.job.queue_for(first.nodes),
         directives=[_fill(line, first) for line in study.job.directives],
         find_module_command=FIND_MODULE_COMMAND,
         needs_modules=any(case.build.modules for case in job.cases) or "module " in " ".join(study.job.setup),

@@ -25,7 +25,7 @@ class Executable:
 class JobSettings:
     scheduler: str = "none"
     account: str = ""
-    queue: str = ""
+    queue: tuple[tuple[int, str], ...] = ()  # each with the fewest nodes for which it is used, in rising order
     slurm_queue: str = "partition"
     time: int = 1800
     case_time: int | None = None
@@ -38,6 +38,9 @@ class JobSettings:
     rank_setup: str = ""
     modules: tuple[Modules, ...] = ((),)
     executable: tuple[Executable, ...] = (Executable("amgscale"),)
+
+    def queue_for(self, nodes: int) -> str:
+        return next((name for fewest, name in reversed(self.queue) if nodes >= fewest), "")
 
     def overridden(self, fields: Mapping[str, Field]) -> "JobSettings":
         changes = {_PLURALS.get(name, name): field for name, field in fields.items() if name in JOB_KEYS}
@@ -68,6 +71,12 @@ def _gibibytes(field: Field) -> float:
 
 def _optional_line(field: Field) -> str:
     return "" if field.value == "" else field.line()
+
+
+def _queues(field: Field) -> tuple[tuple[int, str], ...]:
+    if not isinstance(field.value, dict):
+        return ((1, _optional_line(field)),)
+    return tuple(sorted((field.holding(key).count(), field.holding(name).line()) for key, name in field.value.items()))
 
 
 def _with_placeholders(field: Field, valid: tuple[str, ...]) -> str:
@@ -114,7 +123,7 @@ def _executable(field: Field) -> Executable:
 _READERS: dict[str, Callable[[Field], Any]] = {
     "scheduler": lambda field: field.choice(SCHEDULERS),
     "account": _optional_line,
-    "queue": _optional_line,
+    "queue": _queues,
     "slurm_queue": lambda field: field.choice(("partition", "qos")),
     "time": _seconds,
     "case_time": _seconds,
@@ -124,7 +133,7 @@ _READERS: dict[str, Callable[[Field], Any]] = {
     "launch": lambda field: _with_placeholders(field, PLACEHOLDERS),
     "directives": _directives,
     "setup": _shell_lines,
-    "rank_setup": lambda field: "; ".join(_shell_lines(field)),
+    "rank_setup": lambda field: "\n".join(_shell_lines(field)),
     "modules": _module_sets,
     "executable": lambda field: tuple(dict.fromkeys(_executable(item) for item in field.sweep())),
 }

@@ -37,10 +37,14 @@ class _Job:
     state: Literal["planned", "active", "over"]
 
 
-def record_outcome(path: Path) -> tuple[str, str]:
-    """A record's status and message; both empty if it cannot be read."""
+def record_outcome(path: Path, ranks: int | None) -> tuple[str, str]:
+    """The status and message of a record that should have this many ranks; both empty if it cannot be read."""
     try:
         with h5py.File(path, "r", locking=False) as record:
+            found = record["summary"].attrs["ranks"]
+            if ranks not in (None, found):
+                # Under a launcher that does not suit the MPI, each process takes itself for a whole job.
+                return "failed", f"its record has ranks = {found}, not {ranks}; launch does not suit the program's MPI"
             return str(record.attrs["status"]), str(record.attrs.get("message", ""))
     except (OSError, KeyError):
         return "", ""
@@ -65,7 +69,7 @@ def _case_state(folder: Folder, case: dict[str, Any], jobs: dict[str, _Job]) -> 
     # A script writes the record before the ticket, so they are read in the opposite order.
     ticket = folder.ticket(case["id"])
     record, log = folder.root / case["record"], folder.root / case["log"]
-    status, message = record_outcome(record)
+    status, message = record_outcome(record, case.get("ranks"))
     name = ticket.job if ticket else ""
     job = jobs.get(name) or _Job(read_tail(folder.job_id_file(name)).strip(), "planned")
     started = ticket is not None and ticket.stage == "running"
