@@ -146,6 +146,11 @@ def test_a_launcher_that_starts_the_wrong_number_of_ranks_is_noticed(work):
     assert "its record has ranks = 1, not 2" in work.run(text, status=1).stdout
 
 
+def test_a_name_that_the_terminal_cannot_show_is_escaped(work):
+    work.env["PYTHONIOENCODING"] = "ascii"
+    assert work.run(ONE_RANK + 'name = "é"', "--dry-run").stdout.startswith("\\xe9 on local")
+
+
 def test_folders_that_are_not_this_studys_are_refused(work):
     assert "is not a study folder" in work.amgstudy("status", work.out, status=2).stderr
     work.run(ONE_RANK, "--dry-run")

@@ -96,7 +96,8 @@ def test_ids_stay_as_they_are_between_releases(work):
         (START + '[options]\nout = "a.h5"', "out cannot be set in a study"),
         (START + "[options]\nweak = false", 'contradicts kind = "weak"'),
         (START + "[options]\nelement = q2", "line 4: cannot read 'element = q2': text needs quotes"),
-        (START + "name = “a”", "use straight quotes"),
+        (START + "name = “a”", "use plain quotes"),
+        (START + '[job]\nlaunch = "mpirun –n {ranks}"', "launch has the character '–'"),
         (START + "options = 3", "must be a table"),
         (START + 'site = "perlmuter"', "did you mean perlmutter?"),
         (START + 'site = "mine.toml"', "mine.toml, which is not a file"),
@@ -177,7 +178,7 @@ def test_a_study_overrides_a_profile_that_overrides_its_base(work):
     (case,) = cases_of(work, text)
     job = read_study(work.study).job
     assert (case.ranks, case.nodes, case.env, case.options) == (12, 3, {"A": "1", "B": "2"}, {"refine": 3})
-    assert (job.scheduler, job.queue, job.directives) == ("slurm", "b", ("--exclusive", "-C x"))
+    assert (job.scheduler, job.queue_for(3), job.directives) == ("slurm", "b", ("--exclusive", "-C x"))
 
 
 @pytest.mark.parametrize(

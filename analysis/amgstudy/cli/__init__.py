@@ -1,5 +1,6 @@
 """The amgstudy command. Each module here registers its commands, and imports heavy libraries inside them."""
 
+import io
 import sys
 from typing import Annotated, NoReturn
 
@@ -43,6 +44,8 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal's encoding lacks
     try:
         app(prog_name="amgstudy")
     except StudyError as error:

@@ -98,7 +98,7 @@ def _submit_flux(script: Path) -> str:
 
 
 def _active_flux(folder: Folder, names: Collection[str]) -> dict[str, str]:
-    return _ids_by_name(_call(["flux", "jobs", "--no-header", "--count=0", "--format={id.f58} {name}"]), names)
+    return _ids_by_name(_call(["flux", "jobs", "--no-header", "--count=100000", "--format={id.f58} {name}"]), names)
 
 
 def _active_processes(folder: Folder, names: Collection[str]) -> dict[str, str]:

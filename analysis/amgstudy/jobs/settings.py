@@ -80,7 +80,7 @@ def _queues(field: Field) -> tuple[tuple[int, str], ...]:
 
 
 def _with_placeholders(field: Field, valid: tuple[str, ...]) -> str:
-    for name in PLACEHOLDER.findall(field.line()):
+    for name in PLACEHOLDER.findall(field.code()):
         if name not in valid:
             raise field.error(f"has {{{name}}}; it can have {either(f'{{{known}}}' for known in valid)}")
     return field.line()
@@ -92,7 +92,7 @@ def _directives(field: Field) -> tuple[str, ...]:
 
 
 def _shell_lines(field: Field) -> tuple[str, ...]:
-    return tuple(item.text().strip() for item in field.items() if item.text().strip())
+    return tuple(item.code() for item in field.items() if item.code())
 
 
 def _module_set(field: Field) -> Modules:

@@ -94,8 +94,9 @@ def expand(study: Study) -> list[Case]:
     builds = _builds(study)
     table = builds[0].program.options
     axes = option_axes(study, table)
-    swept = [name for name, values in (*axes.items(), *study.env.items()) if len(values) > 1]
-    total = len(study.ranks) * study.repeats * len(builds) * math.prod(map(len, (axes | study.env).values()))
+    widths = {name: len(values) for name, values in (axes | study.env).items()}
+    swept = [name for name, width in widths.items() if width > 1]
+    total = len(study.ranks) * study.repeats * len(builds) * math.prod(widths.values())
     if total > MOST_CASES:
         raise StudyError(f"{study.path} has {total:,} cases; the most is {MOST_CASES:,}")
     slow = _combinations({name: values for name, values in axes.items() if name != "gpu_aware"})

@@ -17,6 +17,10 @@ else:
     import tomli as tomllib
 
 
+# What web pages and word processors make of quotes, hyphens and spaces.
+TYPOGRAPHY = re.compile("[“”‘’–—−\u00a0\u202f\u200b]")
+
+
 def plain_name(name: str) -> str:
     return re.sub(r"[-_ ]+", "_", name.strip().lstrip("-")).lower()
 
@@ -68,6 +72,11 @@ class Field:
         if not text or re.search(r"[\x00-\x1f]", text):
             raise self.refuse("one line of text")
         return text
+
+    def code(self) -> str:
+        if found := TYPOGRAPHY.search(self.text()):
+            raise self.error(f"has the character {found[0]!r}; use plain quotes, hyphens and spaces")
+        return self.text().strip()
 
     def count(self) -> int:
         if not re.fullmatch(r"\s*0*[1-9][0-9]{0,8}\s*", str(self.value)):
@@ -126,8 +135,8 @@ def _syntax_error(path: Path, text: str, error: Exception) -> StudyError:
     if not found:
         return StudyError(f"{path} is not valid TOML: {error}")
     line = text.split("\n")[int(found[1]) - 1].strip()
-    if re.search("[“”‘’]", line):
-        problem = "use straight quotes"
+    if TYPOGRAPHY.search(line):
+        problem = "use plain quotes, hyphens and spaces"
     elif str(error).startswith("Invalid value"):
         problem = "text needs quotes, and true and false are in lower case"
     else:
