@@ -70,6 +70,8 @@ def _evidence(cause: str, curve: Curve, base: Point, point: Point) -> list[str]:
             if ranks < point.ranks
         ]
     if cause == "kernels":
+        if point.flag("shared_gpu"):
+            return ["a rank's wait for its turn on the shared GPU counts here"]
         staged = ["the copies of staged messages count here"] if point.count("d2h_halo_count") > 0 else []
         graph = base.ranks == 1 and base.flag("is_gpu") and curve.settings.get("graph") == "on"
         return staged + (["only the one-rank baseline runs as a graph"] if graph else [])
@@ -176,9 +178,11 @@ def pair_label(on: Curve) -> str:
 def aware_findings(curves: list[Curve]) -> Iterator[Finding]:
     for on, off in aware_pairs(curves):
         direct, staged = shared_points(on, off)[-1]
+        gain = staged.seconds / direct.seconds
         headline = (
             f"On {words.plural(direct.ranks, 'rank')} a solve takes {words.seconds(direct.seconds)} with GPU-aware MPI "
-            f"and {words.seconds(staged.seconds)} without: a speed-up of {staged.seconds / direct.seconds:.2f}."
+            f"and {words.seconds(staged.seconds)} without: "
+            f"{'on' if gain >= 1 else 'off'} is {max(gain, 1 / gain):.2f} times as fast."
         )
         details = []
         copies, volume = (

@@ -143,8 +143,9 @@ def losses(curve: Curve) -> Figure | None:
         look = style.look(CAUSES.index(cause))
         style.draw_line(axes, ranks, [each.factors.get(cause, math.nan) for each in factored], hollow, **look)
         entries.append(style.key(cause_name(cause, factored[-1]), **look))
-    product = {"color": "black", "marker": "X", "linewidth": 2, "markersize": 6}
-    style.draw_line(axes, ranks, [curve.efficiency(point) for point in curve.points], hollow, **product)
+    # Broad and beneath the factors, since one that takes nearly all the loss lies on it.
+    product: dict[str, Any] = {"color": "#bbbbbb", "linewidth": 5}
+    axes.plot(ranks, [curve.efficiency(point) for point in curve.points], zorder=1.7, **product)
     entries.append(style.key("efficiency (product)", **product))
     _reference(axes, "ideal")
     style.zero_axis(axes, "{:g}".format, at_least=1)

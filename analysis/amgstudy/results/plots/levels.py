@@ -89,7 +89,7 @@ def levels(curve: Curve) -> Figure | None:
 
 
 def _whole_counts(value: float) -> str:
-    return words.count(value) if value >= 1 else ""
+    return words.count(value) if value == round(value) else ""
 
 
 def _run_name(point: Point) -> str:
@@ -134,7 +134,7 @@ def pattern(curve: Curve) -> Figure | None:
         return None
     if not sent:
         return None
-    figure, grid = _panels(f"Who sends to whom on {_run_name(point)}\n{curve.label}", len(sent), 2.3, square=True)
+    figure, grid = _panels(f"Who sends to whom on {_run_name(point)}\n{curve.label}", len(sent), 2.45, square=True)
     least = min(matrix[matrix > 0].min() for matrix in sent.values())
     most = max(matrix.max() for matrix in sent.values())
     norm = LogNorm(min(least, most / 10), most)
