@@ -10,7 +10,7 @@ endif()
 
 # nvcc is often installed without being on the PATH. Its host compiler follows CXX, such as Cray's CC.
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
-  find_program(AMGSCALE_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+  find_program(AMGSCALE_NVCC nvcc HINTS ${CUDAToolkit_ROOT} PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
                PATH_SUFFIXES bin)
   set(nvcc "${AMGSCALE_NVCC}")
 elseif(CMAKE_CUDA_COMPILER)

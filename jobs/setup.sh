@@ -45,13 +45,18 @@ install_missing() {
   missing=()
 }
 
-# build PRESET [CMAKE ARGUMENTS]: builds into build/PRESET.
+# build PRESET [CMAKE ARGUMENTS]: builds into build/PRESET, and shows the log only if that fails.
 build() {
-  local cores
+  local cores log=build/$1.log
   cores=$(nproc)
-  cmake --preset "$@" --log-level=WARNING >/dev/null
+  mkdir -p build
+  echo "Building in build/$1"
   # A login node is shared, so take only a few of its cores.
-  cmake --build "build/$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < 8 ? cores : 8))}" | grep -v '^\[' || ((PIPESTATUS[0] == 0))
+  if ! { cmake --preset "$@" && cmake --build "build/$1" --parallel "$((cores < 8 ? cores : 8))"; } >"$log" 2>&1; then
+    cat "$log" >&2
+    exit 1
+  fi
+  sed -n 's/^-- \(CUDA back end\)/\1/p' "$log"
 }
 
 # use_python PIP ARGUMENTS: installs into build/venv, and puts that first on the PATH.

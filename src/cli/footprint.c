@@ -60,7 +60,7 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g)
 }
 
 footprint footprint_of(const options *o, int ranks, rank_size size) {
-    const double process = 40e6, cuda_process = 350e6; /* MPI, HDF5 and the driver */
+    const double process = 50e6, cuda_process = ranks > 1 ? 250e6 : 205e6; /* MPI, HDF5 and the driver */
     const double accuracy = 1.15, pool_gaps = 1.15;
     growth lesser, g = growth_of(o, &lesser);
     footprint f = {array_bytes(o, ranks, size, g), array_bytes(o, ranks, size, lesser) / accuracy};

@@ -48,7 +48,7 @@ static void close_outputs(report *r, fault *f) {
 
 static void run_job(report *r, int argc, char **argv, fault *f) {
     int ranks = 0;
-    poisson_problem problem;
+    poisson_problem problem = {0};
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (!f->status) poisson_describe(&problem, &r->options, ranks, f);
     if (group_agree(MPI_COMM_WORLD, f)) return;

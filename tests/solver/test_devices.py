@@ -35,6 +35,10 @@ def test_compute_sanitizer_is_clean(cuda, tool, ranks, spmv):
     options = {"element": "q2", "refine": 3, "coefficient": "random", "coarse_rows": 40, "rtol": 1e-2, "solves": 1}
     # UCX probes every pointer with calls that are meant to fail. The back end checks its own calls.
     sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode=99", "--report-api-errors=no"]
-    done = launch([*sanitizer, PROGRAM, "solve", *flags({**options, "pool": "off", "spmv": spmv, **cuda})], ranks)
+    sanitizer.append("--print-limit=5")
+    # initcheck cannot see what another process writes through CUDA IPC, so there the receiver does the copy.
+    env = {"UCX_TLS": "self,sm,cuda_copy"} if tool == "initcheck" else {}
+    words = flags({**options, "pool": "off", "spmv": spmv, **cuda})
+    done = launch([*sanitizer, PROGRAM, "solve", *words], ranks, env)
     assert done.returncode == 0, done.stdout[:4000] + done.stderr
     assert done.stdout.count(": 0 errors") + done.stdout.count(" 0 hazards") == ranks
