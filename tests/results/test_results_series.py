@@ -5,6 +5,7 @@ import json
 import pytest
 from amgstudy.errors import StudyError
 from amgstudy.results import load
+from amgstudy.results.plots.sizes import throughput_lines
 from made_records import command, write, write_study
 
 
@@ -178,3 +179,16 @@ def test_shared_hardware_is_marked_and_taints_what_is_measured_against_it(tmp_pa
     assert [row["caveat"] for row in command("table", tmp_path, "--csv").rows] == ["", caveat]
     assert f"No evidence of scaling: {caveat}" in command("table", tmp_path).out
     assert load(tmp_path, baseline=2).configurations.caveat[0] == f"in the baseline {caveat}"
+
+
+def test_throughput_joins_sizes_but_not_variants(tmp_path):
+    for element, cost in [("q1", 1), ("q2", 2)]:
+        for refine in (6, 7, 8):
+            options, summary = {"element": element, "refine": refine, "weak": False}, {"unknowns": 8**refine}
+            write(
+                tmp_path / f"{element}-{refine}.h5", 1, 2e-3 + cost * 4e-9 * 8**refine, options=options, summary=summary
+            )
+    lines = throughput_lines(load(tmp_path).curves)
+    assert [(line.label, len(line.points), line.ends) for line in lines] == [
+        (f"1 rank, element {element}", 3, ("262k unknowns", "16.8M")) for element in ("q1", "q2")
+    ]

@@ -41,7 +41,7 @@ def throughput_lines(curves: Sequence[Curve]) -> list[Line]:
     for name, (_, points) in zip(names, across, strict=True):
         points.sort(key=lambda point: point.number("unknowns"))
         first, last = (words.count(points[end].number("unknowns")) for end in (0, -1))
-        lines.append(Line(name, points, (first, last)))
+        lines.append(Line(name, points, (f"{first} unknowns", last)))
     return lines
 
 
@@ -58,14 +58,14 @@ def throughput(lines: Sequence[Line]) -> Figure:
             axes.annotate(
                 line.ends[end],
                 (times[end], rates[end]),
-                (3 * side, 4 * side),
+                (0, 6 * side),
                 textcoords="offset points",
-                ha="left" if side > 0 else "right",
+                ha="center",
                 va="bottom" if side > 0 else "top",
                 fontsize=6.5,
                 color=style.look(index)["color"],
             )
-    axes.margins(0.16, 0.1)
+    axes.margins(0.22, 0.1)
     style.log_axis(axes, "x", words.seconds)
     style.log_axis(axes, "y", words.count)
     axes.set(xlabel="Time of one solve", ylabel="Unknowns a second a rank")
