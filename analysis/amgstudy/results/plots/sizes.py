@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from amgstudy.results import words
 from amgstudy.results.labels import SIZE_SETTINGS, labels
@@ -63,6 +64,7 @@ def throughput(lines: Sequence[Line]) -> Figure:
                 ha="center",
                 va="bottom" if side > 0 else "top",
                 fontsize=6.5,
+                path_effects=[withStroke(linewidth=2.5, foreground="white")],
                 color=style.look(index)["color"],
             )
     axes.margins(0.22, 0.1)
