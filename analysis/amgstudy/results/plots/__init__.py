@@ -22,7 +22,7 @@ ACROSS_SERIES: dict[str, tuple[Callable[[Sequence[Curve]], Figure | None], str]]
     "setup": (curves.setup, "Set-up is paid once for each matrix, and the solve once for each right-hand side."),
 }
 OF_ONE_SERIES: dict[str, tuple[Callable[[Curve], Figure | None], str]] = {
-    "losses": (curves.losses, "The lowest coloured line is the largest loss."),
+    "losses": (curves.losses, "The lowest coloured line is the largest loss. Figures are of the largest run."),
     "levels": (
         levels.levels,
         "Level 0 includes the Krylov work. A level that sends nothing has no point for messages.",

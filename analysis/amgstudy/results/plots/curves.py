@@ -135,18 +135,19 @@ def losses(curve: Curve) -> Figure | None:
     factored = [curve.losses(point) for point in curve.points]
     if not curve.scales or len(factored[-1].factors) < 2:
         return None
-    figure, axes = style.new_figure(f"Where the efficiency went\n{curve.label}")
+    figure, axes = style.new_figure(f"Where the {curve.kind}-scaling efficiency went\n{curve.label}")
     ranks = [point.ranks for point in curve.points]
     hollow = [bool(curve.caveats(point)) for point in curve.points]
     entries = []
-    for cause in factored[-1].factors:
+    for cause, last in factored[-1].factors.items():
         look = style.look(CAUSES.index(cause))
         style.draw_line(axes, ranks, [each.factors.get(cause, math.nan) for each in factored], hollow, **look)
-        entries.append(style.key(cause_name(cause, factored[-1]), **look))
+        entries.append(style.key(f"{cause_name(cause, factored[-1])} {words.ratio(last)}", **look))
     # Broad and beneath the factors, since one that takes nearly all the loss lies on it.
-    product: dict[str, Any] = {"color": "#bbbbbb", "linewidth": 5}
-    axes.plot(ranks, [curve.efficiency(point) for point in curve.points], zorder=1.7, **product)
-    entries.append(style.key("efficiency (product)", **product))
+    product: dict[str, Any] = {"color": "#bbbbbb", "linewidth": 5, "solid_capstyle": "round"}
+    efficiencies = [curve.efficiency(point) for point in curve.points]
+    axes.plot(ranks, efficiencies, zorder=1.7, **product)
+    entries.append(style.key(f"product: efficiency {words.ratio(efficiencies[-1])}", **product))
     _reference(axes, "ideal")
     style.zero_axis(axes, "{:g}".format, at_least=1)
     return _finish(figure, axes, curve.points, "Factor (1 is no loss)", entries)
