@@ -95,6 +95,12 @@ def test_the_report_opens_with_findings_and_holds_every_plot(runs, tmp_path):
     titles = "\n".join(title for _, title in images)
     for title in (
         *("Weak scaling", "Weak-scaling efficiency", "Iterations", "Set-up against solve", "Throughput against time"),
-        *("on against off", "Where the efficiency went", "Levels", "Host-device copies", "Who sends to whom"),
+        *(
+            "on against off",
+            "Where the weak-scaling efficiency went",
+            "Levels",
+            "Host-device copies",
+            "Who sends to whom",
+        ),
     ):
         assert title in titles

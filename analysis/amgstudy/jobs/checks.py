@@ -4,7 +4,8 @@ import math
 
 from amgstudy.errors import StudyError
 from amgstudy.jobs.study import Study
-from amgstudy.jobs.sweep import Case, counted
+from amgstudy.jobs.sweep import Case
+from amgstudy.words import plural
 
 GIB = 2**30
 PLAN_ERROR = 0.15
@@ -25,7 +26,7 @@ def _check_memory(study: Study, case: Case) -> str:
         return ""
     sharing = math.ceil(case.ranks_per_node / (job.gpus_per_node or case.ranks_per_node))
     need = sharing * peak / GIB
-    shared = f" that {counted(sharing, 'rank')} share" if sharing > 1 else ""
+    shared = f" that {plural(sharing, 'rank')} share" if sharing > 1 else ""
     sizes = (
         f"{case.label}: needs about {need:.3g} GiB on a GPU{shared}, and {study.site} has {job.gpu_memory_gib:g} GiB"
     )

@@ -9,19 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from amgstudy.errors import StudyError
+from amgstudy.files import replacing
 
+MANIFEST = "study.json"
 FORMAT = "amgscale study"
 FORMAT_VERSION = 1
 
 
 def write_whole(path: Path, text: str) -> None:
-    """Readers see the old file or the new one, never a part."""
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
+    with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="surrogateescape")
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def read_tail(path: Path, size: int = 1 << 16) -> str:
@@ -49,7 +46,7 @@ class Folder:
 
     @property
     def manifest(self) -> Path:
-        return self.root / "study.json"
+        return self.root / MANIFEST
 
     def script(self, job: str) -> Path:
         return self.root / "jobs" / f"{job}.sh"

@@ -8,6 +8,7 @@ from typing import Any
 from amgstudy.jobs.program import Value
 from amgstudy.jobs.study import HOMES, Study
 from amgstudy.jobs.tables import Field, by_name
+from amgstudy.words import truth
 
 OptionTable = Mapping[str, Mapping[str, Any]]
 
@@ -25,7 +26,7 @@ def _number(field: Field, whole: bool) -> int | float:
 
 
 def _choice(field: Field, choices: list[str]) -> str:
-    if "on" in choices and str(field.value).strip().lower() in ("true", "yes", "1", "false", "no", "0"):
+    if "on" in choices and truth(field.value) is not None:
         return "on" if field.truth() else "off"
     return field.choice(choices)
 

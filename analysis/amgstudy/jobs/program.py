@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from amgstudy.errors import StudyError
-from amgstudy.jobs.tables import plain_name
+from amgstudy.words import plain_name
 
 Value = bool | int | float | str
 

@@ -18,7 +18,8 @@ from amgstudy.jobs.folder import Folder, write_whole
 from amgstudy.jobs.schedulers import SCHEDULERS, SchedulerError
 from amgstudy.jobs.scripts import Job, group_into_jobs, render
 from amgstudy.jobs.study import Study, read_study
-from amgstudy.jobs.sweep import counted, expand
+from amgstudy.jobs.sweep import expand
+from amgstudy.words import plural
 
 Say = Callable[[str], None]
 
@@ -41,17 +42,17 @@ def _locked(folder: Folder) -> Iterator[None]:
 
 def _describe(job: Job) -> str:
     size = job.cases[0]
-    return f"{counted(len(job.cases), 'case')} of {counted(size.ranks, 'rank')} on {counted(size.nodes, 'node')}"
+    return f"{plural(len(job.cases), 'case')} of {plural(size.ranks, 'rank')} on {plural(size.nodes, 'node')}"
 
 
 def _summarise(study: Study, changes: Changes, dry_run: bool, say: Say) -> None:
     counts = Counter[str](case.state for case in changes.kept) + Counter(done=len(changes.restored))
     parts = [f"{number} {state}" for state, number in counts.items()] + [f"{len(changes.to_run)} to run"]
-    say(f"{study.name} on {study.site}: {counted(len(changes.cases), 'case')}, {', '.join(parts)}")
+    say(f"{study.name} on {study.site}: {plural(len(changes.cases), 'case')}, {', '.join(parts)}")
     ended = sum(case.state in ("done", "failed") and case.log is not None for case in changes.replaced)
     if ended:
         verb = "would move" if dry_run else "move"
-        say(f"The files of {counted(ended, 'failed or changed case')} {verb} to superseded/.")
+        say(f"The files of {plural(ended, 'failed or changed case')} {verb} to superseded/.")
     needed = {case.job for case in changes.kept if case.state != "done"}
     idle = {case.job_id for case in changes.replaced if case.state == "queued" and case.job not in needed}
     if idle and not dry_run:
@@ -69,7 +70,7 @@ def _submit(folder: Folder, jobs: list[Job], submit: Callable[[Path], str], say:
         write_whole(folder.job_id_file(job.name), f"{job_id}\n")
         say(f"Submitted job {job_id}: {_describe(job)}")
     if refusals:
-        left = counted(len(refusals), "job")
+        left = plural(len(refusals), "job")
         raise SchedulerError(f"cannot submit {refusals[0]} (run again to submit the {left} left)")
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from amgstudy.jobs.schedulers import SCHEDULERS
-from amgstudy.jobs.tables import Field, by_name, either
+from amgstudy.jobs.tables import Field, by_name
+from amgstudy.words import either
 
 Modules = tuple[str, ...]
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from amgstudy.errors import StudyError
 from amgstudy.jobs.settings import JOB_KEYS, JobSettings, environment
-from amgstudy.jobs.tables import Field, by_name, either, nearest, read_file
+from amgstudy.jobs.tables import Field, by_name, read_file
+from amgstudy.words import either, nearest
 
 DATA = Path(__file__).parent.parent / "data"
 _KEYS = ("based_on", "tested", "env", "options", *JOB_KEYS)

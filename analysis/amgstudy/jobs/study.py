@@ -9,7 +9,8 @@ from amgstudy.errors import StudyError
 from amgstudy.jobs.program import default_option_names
 from amgstudy.jobs.settings import JOB_KEYS, JobSettings, environment
 from amgstudy.jobs.sites import read_site
-from amgstudy.jobs.tables import Field, by_name, either, plain_name, read_file
+from amgstudy.jobs.tables import Field, by_name, read_file
+from amgstudy.words import either, plain_name
 
 _KEYS = ("name", "kind", "site", "ranks", "nodes", "ranks_per_node", "repeats", "baseline")
 _TABLES = ("job", "env", "options")

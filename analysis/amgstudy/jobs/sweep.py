@@ -14,6 +14,7 @@ from amgstudy.jobs.options import OptionTable, is_default, option_axes
 from amgstudy.jobs.program import Program, Value, value_text
 from amgstudy.jobs.settings import Modules
 from amgstudy.jobs.study import Study
+from amgstudy.words import plural
 
 MOST_CASES = 100_000
 T = TypeVar("T")
@@ -65,10 +66,6 @@ def slug(text: str, length: int) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[:length].strip("-.")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def _builds(study: Study) -> list[Build]:
     return [
         Build(executable.name, modules, Program(executable.name, modules, study.job.setup))
@@ -113,6 +110,6 @@ def expand(study: Study) -> list[Case]:
         settings += [f"build={number}"] if len(builds) > 1 else []
         key = _key(study, table, point, build)
         words = [f"ranks{ranks}", slug(" ".join(settings), 80), f"repeat{repeat}" if study.repeats > 1 else "", key]
-        label = ", ".join([counted(ranks, "rank"), *settings])
+        label = ", ".join([plural(ranks, "rank"), *settings])
         cases[key] = Case("-".join(filter(None, words)), key, label, build=build, **point)
     return list(cases.values())

@@ -1,7 +1,5 @@
 """Reads TOML files as people save them: any common encoding or line end, and keys in any case, with - or _."""
 
-import codecs
-import difflib
 import re
 import sys
 from collections.abc import Collection, Iterable, Mapping
@@ -10,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from amgstudy.errors import StudyError
+from amgstudy.files import is_utf16
+from amgstudy.words import either, nearest, plain_name, truth
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -19,19 +19,6 @@ else:
 
 # What web pages and word processors make of quotes, hyphens and spaces.
 TYPOGRAPHY = re.compile("[“”‘’–—−\u00a0\u202f\u200b]")
-
-
-def plain_name(name: str) -> str:
-    return re.sub(r"[-_ ]+", "_", name.strip().lstrip("-")).lower()
-
-
-def nearest(word: str, candidates: Iterable[str]) -> str:
-    return max(candidates, key=lambda other: difflib.SequenceMatcher(None, plain_name(word), plain_name(other)).ratio())
-
-
-def either(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} or {last}" if first else last
 
 
 @dataclass(frozen=True)
@@ -84,10 +71,9 @@ class Field:
         return int(self.value)
 
     def truth(self) -> bool:
-        word = str(self.value).strip().lower()
-        if word not in ("true", "on", "yes", "1", "false", "off", "no", "0"):
+        if (found := truth(self.value)) is None:
             raise self.refuse("true or false")
-        return word in ("true", "on", "yes", "1")
+        return found
 
     def choice(self, choices: Collection[str]) -> str:
         word = str(self.value).strip().lower()
@@ -124,12 +110,6 @@ def by_name(fields: Iterable[Field], valid: Collection[str], homes: Mapping[str,
     return found
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    return data.decode("utf-8-sig")
-
-
 def _syntax_error(path: Path, text: str, error: Exception) -> StudyError:
     found = re.search(r" \(at line (\d+), column \d+\)", str(error))
     if not found:
@@ -146,7 +126,8 @@ def _syntax_error(path: Path, text: str, error: Exception) -> StudyError:
 
 def read_file(path: Path) -> list[Field]:
     try:
-        text = re.sub(r"\r+\n?", "\n", _decode(path.read_bytes()))
+        data = path.read_bytes()
+        text = re.sub(r"\r+\n?", "\n", data.decode("utf-16" if is_utf16(data) else "utf-8-sig"))
     except OSError as error:
         raise StudyError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

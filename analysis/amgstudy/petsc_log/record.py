@@ -3,13 +3,13 @@
 import hashlib
 import json
 import math
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import h5py
 import numpy as np
 
+from amgstudy.files import RECORD_FORMAT, RECORD_VERSION, replacing
 from amgstudy.petsc_log.settings import Value
 
 Table = list[dict[str, Value]]
@@ -45,7 +45,6 @@ def stored_digest(path: Path) -> str | None:
 
 def write_record(record: Record, path: Path) -> None:
     """Writes by rename, so that the record is absent or whole."""
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     groups: dict[str, dict[str, Value]] = {
         "options": record.options,
         "summary": record.summary,
@@ -54,19 +53,13 @@ def write_record(record: Record, path: Path) -> None:
         # Apart from the provenance, where any difference would put runs on different curves.
         "import": {"place": record.place, "digest": record.digest()},
     }
-    try:
-        with open(temporary, "w+b") as stream, h5py.File(stream, "w") as file:
-            file.attrs.update(format="amgscale record", format_version=1, status="imported", message="")
-            for name, values in groups.items():
-                file.create_group(name).attrs.update(
-                    {key: _tidy(value) for key, value in values.items() if _known(value)}
-                )
-            for name, table in (("levels", record.levels), ("petsc_events", record.petsc_events)):
-                if table:
-                    file[name] = _array(table)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    with replacing(path) as temporary, temporary.open("w+b") as stream, h5py.File(stream, "w") as file:
+        file.attrs.update(format=RECORD_FORMAT, format_version=RECORD_VERSION, status="imported", message="")
+        for name, values in groups.items():
+            file.create_group(name).attrs.update({key: _tidy(value) for key, value in values.items() if _known(value)})
+        for name, table in (("levels", record.levels), ("petsc_events", record.petsc_events)):
+            if table:
+                file[name] = _array(table)
 
 
 def _known(value: Value) -> bool:

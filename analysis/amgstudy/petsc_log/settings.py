@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 
 from amgstudy.errors import StudyError
+from amgstudy.words import truth
 
 Value = bool | int | float | str
 
 COUNT_FIELDS = ("ranks", "nodes", "ranks_per_node", "unknowns", "iterations")
 _WHOLE_FIELDS = (*COUNT_FIELDS, "refine")
-_SWITCH = {"1": "on", "on": "on", "true": "on", "yes": "on", "0": "off", "off": "off", "false": "off", "no": "off"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def path_parts(name: str) -> list[str]:
 
 def switch(text: str) -> str | None:
     """The word on or off, for PETSc's spellings of a boolean."""
-    return _SWITCH.get(text.lower())
+    return {True: "on", False: "off", None: None}[truth(text)]
 
 
 def typed(text: str) -> Value:

@@ -1,6 +1,5 @@
 """From a file's bytes to clean lines, grouped by the log that each came from."""
 
-import codecs
 import gzip
 import quopri
 import re
@@ -8,6 +7,7 @@ import zlib
 from dataclasses import dataclass, replace
 
 from amgstudy.errors import StudyError
+from amgstudy.files import is_utf16
 from amgstudy.petsc_log.rows import is_figures, is_row, starts_row
 
 # Terminal colours, a mail client's stars for bold, Markdown's backticks, and characters without width.
@@ -54,7 +54,7 @@ def _decode(data: bytes, name: str) -> str:
             data = gzip.decompress(data)
         except (OSError, EOFError, zlib.error) as error:
             raise StudyError(f"{name}: cannot unpack it: {error}") from error
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if is_utf16(data):
         return data.decode("utf-16", errors="replace")
     if re.search(rb"^Content-Transfer-Encoding: quoted-printable", data, re.IGNORECASE | re.MULTILINE):
         data = quopri.decodestring(data)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.frames import Results
 from amgstudy.results.labels import varying
 from amgstudy.results.losses import NEGLIGIBLE, Losses
@@ -37,7 +37,7 @@ def cause_name(cause: str, losses: Losses) -> str:
 
 
 def _no_evidence(caveats: list[str], of: str = "scaling") -> str:
-    return f"No evidence of {of}: {words.listed(list(dict.fromkeys(caveats)))}." if caveats else ""
+    return f"No evidence of {of}: {words.listed(dict.fromkeys(caveats))}." if caveats else ""
 
 
 def _change(name: str, before: float, after: float) -> list[str]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.record import Row
 
 SIZE_SETTINGS = ("refine", "cells", "unknowns", "asked_refine", "asked_cells")

@@ -12,10 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amgstudy.errors import StudyError
+from amgstudy.files import RECORD_FORMAT, RECORD_VERSION
 from amgstudy.results.profile import COUNTERS, Profile, profile_of
-
-FORMAT = "amgscale record"
-FORMAT_VERSION = 1
 
 Value = str | int | float | bool | None
 Row = dict[str, Value]
@@ -76,10 +74,10 @@ def open_record(path: Path) -> Iterator[h5py.File]:
     try:
         # Records are replaced by rename, never changed, and parallel file systems often refuse locks.
         with h5py.File(path, "r", locking=False) as file:
-            if plain(file.attrs.get("format", "")) != FORMAT:
+            if plain(file.attrs.get("format", "")) != RECORD_FORMAT:
                 raise UnreadableRecord(path, "an HDF5 file, but not an amgscale record")
             version = int(file.attrs["format_version"])
-            if version > FORMAT_VERSION:
+            if version > RECORD_VERSION:
                 raise UnreadableRecord(path, f"format version {version} needs a newer amgstudy")
             yield file
     except PermissionError as error:

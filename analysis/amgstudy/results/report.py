@@ -8,7 +8,7 @@ from importlib import resources
 
 import jinja2
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.findings import Finding, aware_findings, series_finding
 from amgstudy.results.frames import Results
 from amgstudy.results.labels import varying, worth_showing

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.labels import labels, varying
 from amgstudy.results.losses import Cost, Losses, losses_between
 from amgstudy.results.profile import Profile, mean_profile

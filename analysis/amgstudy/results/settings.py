@@ -1,6 +1,5 @@
 """What makes runs comparable: everything about a run but its rank count and what follows from that."""
 
-import difflib
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -9,6 +8,7 @@ from pathlib import PurePosixPath
 from amgstudy.errors import StudyError
 from amgstudy.results.record import Row, Value
 from amgstudy.results.sources import Run
+from amgstudy.words import nearest, plain_name
 
 OUTPUT_OPTIONS = frozenset({"out", "overwrite", "json", "dump", "config"})
 NOT_OPTIONS = OUTPUT_OPTIONS | {"grid", "weak"}
@@ -97,15 +97,11 @@ def _surface(grid: str) -> tuple[int, list[int]]:
 
 def known_name(name: str, names: Collection[str]) -> str:
     """The setting that a user means, whichever way it is spelled."""
-    spelled = name.strip().replace("-", "_")
-    by_lower = {each.lower(): each for each in names}
-    if spelled in names:
-        return spelled
-    if spelled.lower() in by_lower:
-        return by_lower[spelled.lower()]
-    nearest = difflib.get_close_matches(spelled.lower(), by_lower, 1)
-    hint = f"; did you mean {by_lower[nearest[0]]}?" if nearest else ""
-    raise StudyError(f"no record has a setting named {name!r}{hint}")
+    meant = name if name in names else nearest(name, sorted(names) or [name])
+    if meant not in names or plain_name(meant) != plain_name(name):
+        hint = f"; did you mean {meant}?" if names else ""
+        raise StudyError(f"no record has a setting named {name!r}{hint}")
+    return meant
 
 
 def matches(settings: Row, wanted: Mapping[str, Iterable[Value]]) -> bool:

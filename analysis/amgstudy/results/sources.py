@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from amgstudy.errors import StudyError
+from amgstudy.jobs.folder import FORMAT, FORMAT_VERSION, MANIFEST
+from amgstudy.jobs.status import case_states
 from amgstudy.results.record import Record, Row, UnreadableRecord, read_record
 
-MANIFEST = "study.json"
 SUFFIXES = (".h5", ".hdf5")
 
 
@@ -67,9 +68,9 @@ def _cases(folder: Path) -> dict[Path, Case]:
         return {}
     try:
         study = json.loads(path.read_text(encoding="utf-8-sig"))
-        if not isinstance(study, dict) or study.get("format") != "amgscale study":
+        if not isinstance(study, dict) or study.get("format") != FORMAT:
             return {}
-        if study["format_version"] > 1:
+        if study["format_version"] > FORMAT_VERSION:
             raise StudyError(f"{path}: format version {study['format_version']} needs a newer amgstudy")
         if study["kind"] not in ("weak", "strong"):
             raise ValueError(f"its kind is {study['kind']!r}")
@@ -114,8 +115,6 @@ def _failure(run: Run) -> Failure:
 
 def _unfinished(folder: Path, cases: dict[Path, Case]) -> Iterator[tuple[Path, Failure]]:
     """What became of these cases, from the study's own account of its jobs."""
-    from amgstudy.jobs.status import case_states
-
     try:
         states = {state.id: state for state in case_states(folder)}
     except StudyError:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.findings import cause_name
 from amgstudy.results.series import Curve, Point
 
@@ -53,7 +53,7 @@ def scaling_table(curve: Curve, wide: bool = False) -> Table:
 def footnote(curve: Curve) -> str:
     """What the mark in the scaling table means."""
     caveats = dict.fromkeys(text for point in curve.points for text in point.caveats)
-    return f"{MARK} No evidence of scaling: {words.listed(list(caveats))}." if caveats else ""
+    return f"{MARK} No evidence of scaling: {words.listed(caveats)}." if caveats else ""
 
 
 def level_table(curve: Curve) -> Table:

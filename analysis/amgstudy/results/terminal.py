@@ -11,7 +11,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.diff import SETTING_SECTIONS
 from amgstudy.results.findings import Finding, aware_findings, series_finding
 from amgstudy.results.frames import Results

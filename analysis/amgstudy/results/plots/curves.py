@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.findings import cause_name, pair_label
 from amgstudy.results.losses import CAUSES
 from amgstudy.results.plots import style

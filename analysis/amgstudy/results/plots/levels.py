@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.patterns import bin_width, traffic
 from amgstudy.results.plots import style
 from amgstudy.results.record import UnreadableRecord

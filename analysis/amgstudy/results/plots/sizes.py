@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.labels import SIZE_SETTINGS, labels
 from amgstudy.results.plots import style
 from amgstudy.results.series import Curve, Point

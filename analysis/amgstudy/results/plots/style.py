@@ -17,7 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from amgstudy.results import words
+from amgstudy import words
 from amgstudy.results.series import Curve, Point
 
 WIDTH, WIDE, HEIGHT = 4.6, 7.2, 3.0  # inches

@@ -1,9 +1,11 @@
 """Numbers and names as people read them. An unknown number gives an empty string."""
 
+import difflib
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
-from amgstudy.results.record import Value
+_TRUTHS = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 
 
 def _scaled(value: float, units: Sequence[tuple[float, str]]) -> str:
@@ -44,11 +46,30 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+def listed(items: Iterable[str], last: str = "and") -> str:
+    *others, final = list(items) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
 
 
-def setting(value: Value) -> str:
+def either(items: Iterable[str]) -> str:
+    return listed(items, "or")
+
+
+def plain_name(name: str) -> str:
+    """One spelling for a name, whatever its letter case, and with - or _."""
+    return re.sub(r"[-_ ]+", "_", name.strip().lstrip("-")).lower()
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    return max(known, key=lambda other: difflib.SequenceMatcher(None, plain_name(name), plain_name(other)).ratio())
+
+
+def truth(value: object) -> bool | None:
+    """None unless it is one of the usual words for yes or no."""
+    return _TRUTHS.get(str(value).strip().lower())
+
+
+def setting(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
