@@ -54,11 +54,14 @@ def test_each_failure_has_its_cause_and_spares_the_other_cases(work):
         assert case["cause"].startswith(cause)
         assert case["cause"] in shown
         assert Path(case["log"]).is_file()
+    assert failed[-1]["cause"].startswith("no convergence: the residual is")
     assert last["state"] == "done"
 
     before = work.records()
     work.wrapper("faulty", ":")
-    assert "1 done, 4 to run" in work.run().stdout
+    again = work.run()
+    assert "1 done, 4 to run" in again.stdout
+    assert "faulty was rebuilt after 1 case ran" in again.stderr
     assert work.states() == ["done"] * 5
     assert before.pop(Path(last["record"]).name) == Path(last["record"]).read_bytes()
     assert work.records("superseded") == before

@@ -59,6 +59,7 @@ def test_submit_cancel_resume_and_report(slurm):
 
     rows = list(csv.DictReader(slurm.amgstudy("table", slurm.out, "--csv").stdout.splitlines()))
     assert sorted(row["ranks"] for row in rows) == ["1", "1", "2", "2"]
+    assert len({row["series"] for row in rows}) == 2
     slurm.amgstudy("report", slurm.out, "--out", "report.html")
     assert "$(touch pwned)" in (slurm.root / "report.html").read_text()
     assert not list(slurm.root.rglob("pwned"))

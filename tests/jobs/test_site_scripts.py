@@ -32,6 +32,7 @@ def test_each_profile_gives_clean_scripts_and_says_whether_it_was_run(work, site
     warnings = dry_run(work, text)
     (tested,) = (field.value for field in read_file(installed_sites()[site]) if field.key == "tested")
     assert ("written from documentation" in warnings) == (not tested)
+    assert ("all 16 ranks of the largest job go to one node" in warnings) == (site in ("slurm", "pbs", "flux"))
     assert work.shell("shellcheck", *work.scripts()) == ""
     assert "python" not in work.scripts()[0].read_text().replace(str(work.root), "").replace(str(ROOT), "")
 

@@ -190,7 +190,9 @@ def test_unknown_number_of_setups_gives_no_setup_time(importer):
     ],
 )
 def test_caveats_are_printed_and_kept(importer, old, new, note):
-    notes = importer.one(log("v3.18_gamg_2").replace(old, new))["notes"]
+    record = importer.one(log("v3.18_gamg_2").replace(old, new))
+    notes = record["notes"]
+    assert record["provenance"].get("build_type") == ("Debug" if note == "debugging" else None)
     assert list(notes) == [note]
     assert notes[note] in importer.warnings[0]
 

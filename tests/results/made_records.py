@@ -14,11 +14,12 @@ COUNTERS = [("rank", "i4"), ("level", "i4"), ("flops", "i8"), ("seconds", "f8"),
 
 
 def write(path, ranks, seconds=1.0, status="converged", message="", counters=None, **groups):
-    """`groups` are options, summary, provenance and environment. `counters` has rows of COUNTERS."""
+    """`groups` are options, summary, notes, provenance and environment. `counters` has rows of COUNTERS."""
     path.parent.mkdir(parents=True, exist_ok=True)
     content = {
         "options": {"weak": True, "refine": 5, "rtol": 1e-8, "out": str(path), **groups.get("options", {})},
         "summary": {"ranks": ranks, "solve_seconds": seconds, **groups.get("summary", {})},
+        "notes": groups.get("notes", {}),
         "provenance": {"command_line": f"amgscale solve --out {path}", **groups.get("provenance", {})},
         "provenance/environment": groups.get("environment", {}),
     }

@@ -6,6 +6,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+from amgstudy.errors import StudyError
 from amgstudy.results import load
 from amgstudy.results.patterns import traffic
 from harness import solve
@@ -48,7 +49,8 @@ def test_the_data_frames_agree_with_each_other(runs):
     assert results.levels.groupby("path").time_share.sum().tolist() == pytest.approx([1] * 3)
     assert set(results.runs.series) == set(results.configurations.series)
     assert results.failures.empty
-    assert results.table("no/such/table").empty
+    with pytest.raises(StudyError, match=r"no record has a table named 'counter/solve'; they have .*counters/solve"):
+        results.table("counter/solve")
 
 
 @pytest.mark.parametrize("bins", [1, 128])
@@ -82,8 +84,9 @@ def test_plot_writes_each_format(runs, tmp_path):
 
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_the_report_opens_with_findings_and_holds_every_plot(runs, tmp_path):
-    assert command("report", runs[0], "--out", tmp_path).out.strip() == str(tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text()
+    target = tmp_path / "new" / "report.html"
+    assert command("report", runs[0], "--out", f"{target.parent}/").out.strip() == str(target)
+    page = target.read_text()
     findings = page[: page.index("<img")]
     for text in ("Weak-scaling efficiency is", "× communication", "No evidence of scaling", "with GPU-aware MPI"):
         assert text in findings

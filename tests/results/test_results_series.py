@@ -24,6 +24,12 @@ def test_weak_and_strong_efficiency_follow_their_definitions(tmp_path):
     assert rows[0]["series"] != rows[2]["series"]
 
 
+def test_a_strong_series_is_labelled_with_its_unknowns_a_rank(tmp_path):
+    for ranks in (2, 16):
+        write(tmp_path / f"{ranks}.h5", ranks, options={"weak": False}, summary={"unknowns": 4_000_000})
+    assert load(tmp_path).configurations.series[0] == "4M unknowns (2M to 250k a rank)"
+
+
 def test_what_a_record_does_not_say_is_empty(tmp_path):
     write(tmp_path / "a.h5", 1, 1.234567891234e-6, summary={"iterations": float("nan")})
     write(tmp_path / "b.h5", 2, summary={"iterations": 12, "unknowns": 2**33 + 1})
@@ -78,6 +84,26 @@ def test_what_follows_from_the_rank_count_does_not_part_a_series(tmp_path):
     assert load(tmp_path).configurations.series.tolist() == ["1k unknowns a rank"] * 4
 
 
+def test_what_launchers_set_for_each_job_does_not_part_a_series(tmp_path):
+    per_job = ["CUDA_VISIBLE_DEVICES", "SLURM_CPU_BIND", "SLURM_GPUS_ON_NODE", "FI_CXI_HWCOLL_ADDRS_PER_JOB"]
+    per_count = ["OMP_NUM_THREADS", "MV2_COMM_WORLD_SIZE", "OMPI_MCA_rmaps_base_mapping_policy"]
+    unbound = {"OMPI_MCA_hwloc_base_binding_policy": "none", "OMPI_MCA_mpi_yield_when_idle": "1"}
+    for job, ranks in enumerate([1, 1, 8, 8]):
+        environment = dict.fromkeys(per_job, str(job)) | dict.fromkeys(per_count, str(ranks))
+        write(tmp_path / f"{job}.h5", ranks, environment=environment | (unbound if ranks > 1 else {}))
+    table = load(tmp_path).configurations
+    assert (table.series.nunique(), table.repeats.tolist()) == (1, [2, 2])
+
+
+@pytest.mark.parametrize("name", ["OMPI_MCA_hwloc_base_binding_policy", "SLURM_GPU_BIND"])
+def test_one_rank_count_bound_in_two_ways_is_not_taken_for_repeats(tmp_path, name):
+    for ranks in (1, 8):
+        write(tmp_path / f"bound{ranks}.h5", ranks)
+        write(tmp_path / f"unbound{ranks}.h5", ranks, environment={name: "none"})
+    assert load(tmp_path).configurations.series.tolist() == [f"{name} unset"] * 2 + [f"{name}=none"] * 2
+    assert load(tmp_path, ignore=name).configurations.repeats.tolist() == [2, 2]
+
+
 def test_one_rank_count_laid_out_in_two_ways_is_not_taken_for_repeats(tmp_path):
     for grid in ("4,1,1", "2,2,1"):
         write(tmp_path / "grids" / f"{grid}.h5", 4, summary={"grid": grid})
@@ -130,12 +156,13 @@ def test_a_missing_baseline_is_reported_and_not_replaced(tmp_path):
     printed = command("table", tmp_path, "--csv")
     assert [(row["baseline"], row["efficiency"]) for row in printed.rows] == [("1", "")] * 2
     assert "baseline of 1 rank is missing; --baseline 2" in printed.err
-    assert "case0.h5" in printed.err
+    assert "left out until they finish: 1 planned" in printed.err
+    assert load(tmp_path).failures.path.tolist() == [str(tmp_path / "records" / "case0.h5")]
     assert [row["efficiency"] for row in command("table", tmp_path, "--csv", "--baseline", 2).rows] == ["1.0", "0.5"]
 
 
 def test_a_failed_run_is_listed_and_stays_the_baseline(tmp_path):
-    write(tmp_path / "1.h5", 1, status="not_converged", message="the residual is 1e-3")
+    write(tmp_path / "1.h5", 1, status="not_converged", message="not converged: the residual is 1e-3")
     write(tmp_path / "2.h5", 2)
     write(tmp_path / "4.h5", 4, status="started")
     results = load(tmp_path)
@@ -179,6 +206,11 @@ def test_shared_hardware_is_marked_and_taints_what_is_measured_against_it(tmp_pa
     assert [row["caveat"] for row in command("table", tmp_path, "--csv").rows] == ["", caveat]
     assert f"No evidence of scaling: {caveat}" in command("table", tmp_path).out
     assert load(tmp_path, baseline=2).configurations.caveat[0] == f"in the baseline {caveat}"
+
+
+def test_an_imported_run_that_did_not_converge_is_marked(tmp_path):
+    write(tmp_path / "log.h5", 1, status="imported", notes={"not_converged": "2 of the solves did not converge."})
+    assert load(tmp_path).configurations.caveat[0] == "some solves did not converge"
 
 
 def test_throughput_joins_sizes_but_not_variants(tmp_path):

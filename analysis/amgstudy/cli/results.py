@@ -74,7 +74,7 @@ def plot(
     where: Where = None,
     ignore: Ignore = None,
 ) -> None:
-    """Draw scaling curves, levels and message patterns as PNG, SVG and PDF."""
+    """Draw curves, levels and message patterns as PNG, SVG and PDF."""
     from amgstudy.results.plots import write_plots
 
     if out and not out.is_dir() and out.suffix[1:].lower() in Format.__members__:
@@ -87,7 +87,8 @@ def plot(
 def report(
     paths: Paths,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The HTML file. Default: report.html, in the folder given.")
+        Path | None,
+        typer.Option(metavar="PATH", help="The HTML file, or a folder for report.html. Default: the folder given."),
     ] = None,
     baseline: Baseline = None,
     where: Where = None,
@@ -99,7 +100,7 @@ def report(
 
     page = render(_load(paths, baseline, where, ignore, needs_curves=False))
     target = out or _home(paths)
-    if target.is_dir():
+    if target.is_dir() or not (target.suffix or target.exists()):
         target /= "report.html"
     with text_stream(target) as stream:
         stream.write(page)
@@ -112,7 +113,7 @@ def diff(
     as_json: AsJson = False,
     out: TextOut = None,
 ) -> None:
-    """Show what differs between two records: options, provenance, results and each level."""
+    """Show what differs between two records, in provenance and by level."""
     from amgstudy.results import output, terminal
     from amgstudy.results.diff import differences
 

@@ -54,7 +54,7 @@ def of_ended_case(ticket: Ticket | None, record_status: str, record_message: str
     """Why a case that ran to its end left no converged record."""
     message = record_message or _own_message(log)
     if record_status == "not_converged":
-        return f"no convergence: {message}"
+        return f"no convergence: {message.removeprefix('not converged: ')}"
     if _OUT_OF_MEMORY.search(message):
         return f"out of memory: {message}"
     if message:

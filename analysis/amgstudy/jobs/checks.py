@@ -57,6 +57,8 @@ def check(study: Study, cases: list[Case], dry_run: bool) -> list[str]:
             if missing and not dry_run:
                 raise StudyError(missing, status=4)
             warnings += [missing, _check_memory(study, case)]
+    if study.job.scheduler != "none" and study.job.ranks_per_node is None and study.ranks[-1] > 1:
+        warnings.append(f"ranks_per_node is not set, so all {study.ranks[-1]} ranks of the largest job go to one node")
     if not study.site_tested:
         warnings.append(f"the profile {study.site} was written from documentation and never run; read its scripts")
     return [warning for warning in dict.fromkeys(warnings) if warning]

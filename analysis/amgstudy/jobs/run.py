@@ -59,6 +59,17 @@ def _summarise(study: Study, changes: Changes, dry_run: bool, say: Say) -> None:
         say(f"These queued jobs have no cases left, and can be cancelled: {' '.join(sorted(idle))}")
 
 
+def _warn_of_rebuilds(changes: Changes, warn: Say) -> None:
+    """A rebuild may change nothing that matters, so it does not spend an allocation again unasked."""
+    programs = {case.id: case.build.program.path for case in changes.cases}
+    done = (case for case in changes.kept if case.state == "done")
+    stale = Counter(
+        programs[case.id] for case in done if programs[case.id].stat().st_mtime > case.record.stat().st_mtime
+    )
+    for program, number in stale.items():
+        warn(f"{program} was rebuilt after {plural(number, 'case')} ran; use another --out to measure it afresh")
+
+
 def _submit(folder: Folder, jobs: list[Job], submit: Callable[[Path], str], say: Say) -> None:
     refusals = []
     for job in jobs:
@@ -104,6 +115,7 @@ def run_study(path: Path, out: Path, dry_run: bool, say: Say, warn: Say) -> bool
         changes = compare(study, folder, cases, dry_run)
         jobs = group_into_jobs(study, folder, changes.to_run, changes.active_jobs)
         _summarise(study, changes, dry_run, say)
+        _warn_of_rebuilds(changes, warn)
         folder.create()
         only_scripts = dry_run and changes.moves_results
         if not only_scripts:

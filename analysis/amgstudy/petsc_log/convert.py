@@ -42,6 +42,8 @@ def to_record(run: Run, settings: Settings, pattern: NamePattern | None) -> Reco
     if "gpu_aware" in record.options:
         record.summary["gpu_aware"] = record.options["gpu_aware"] == "on"
     record.provenance = {**run.header}
+    if run.debugging:
+        record.provenance["build_type"] = "Debug"
     if run.options:
         words = [run.program, *(word for name, text in run.options.items() for word in (f"-{name}", text))]
         record.provenance["command_line"] = " ".join(filter(None, words))

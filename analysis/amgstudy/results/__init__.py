@@ -8,7 +8,7 @@ from amgstudy.errors import StudyError
 from amgstudy.results.frames import Results
 from amgstudy.results.record import Value
 from amgstudy.results.series import build_curves
-from amgstudy.results.settings import known_name, matches, settings_of
+from amgstudy.results.settings import known_name, matches, with_settings
 from amgstudy.results.sources import gather
 
 __all__ = ["Results", "load"]
@@ -32,7 +32,7 @@ def load(
         reasons = "".join(f"\n  {path}: {reason}" for path, reason in sources.skipped.items())
         raise StudyError(f"no readable record in {', '.join(map(str, paths))}{reasons}")
 
-    runs = [(run, settings_of(run)) for run in sources.runs]
+    runs = with_settings(sources.runs)
     names = {name for _, settings in runs for name in settings}
     ignored = {known_name(name, names) for name in ([ignore] if isinstance(ignore, str) else ignore)}
     if where:

@@ -1,6 +1,7 @@
 """What the records show, in sentences."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ CAUSE_NAMES = {
     "communication": "communication",
     "unresolved": "unresolved",
 }
+WAITING = ("planned", "queued", "running")
 MOST_NAMED = 10
 MOST_CULPRITS = 4
 PROFILE_TOLERANCE = 1.25  # how far the profiled solve may be from the timed ones before the report says so
@@ -57,10 +59,12 @@ def _evidence(cause: str, curve: Curve, base: Point, point: Point) -> list[str]:
         flops = f"a rank does {1 / curve.losses(point).factors[cause]:.2f} times the ideal flops"
         return [flops, *_change("iterations", base.number("iterations"), point.number("iterations")), *size]
     if cause == "communication":
+        # A profile books copies under kernels; a log's time outside kernels includes them.
+        copies = a_rank("copies to the host", base.count("d2h_count"), point.count("d2h_count"))
         return [
             *a_rank("messages", base.count("messages"), point.count("messages")),
             *_change("reductions", base.count("reductions"), point.count("reductions")),
-            *a_rank("copies to the host", base.count("d2h_count"), point.count("d2h_count")),
+            *([] if curve.losses(point).by_level else copies),
         ]
     if cause == "imbalance":
         active = {level: point.on_level(level, "active_ranks") for level, _ in curve.losses(point).levels_behind(cause)}
@@ -218,7 +222,10 @@ def problems(results: Results) -> Iterator[str]:
     """What is missing from the tables and plots, a line each."""
     for path, reason in results.sources.skipped.items():
         yield f"skipped {path}: {reason}"
-    for failure in results.sources.failures:
+    waiting = Counter(failure.state for failure in results.sources.failures if failure.state in WAITING)
+    if waiting:
+        yield f"left out until they finish: {', '.join(f'{number} {state}' for state, number in waiting.items())}"
+    for failure in (each for each in results.sources.failures if each.state not in WAITING):
         log = f" (log: {failure.log})" if failure.log else ""
         yield f"{failure.state}: {failure.path}{': ' if failure.cause else ''}{failure.cause}{log}"
     without = [curve for curve in results.curves if not curve.base]
@@ -230,4 +237,4 @@ def problems(results: Results) -> Iterator[str]:
         yield f"the baseline is missing from {len(without) - MOST_NAMED} more series"
     for curve in results.curves:
         if curve.fell_back:
-            yield f"{curve.label} ran on the CPU because some rank found no GPU"
+            yield f"the series '{curve.label}' ran on the CPU because some rank found no GPU"

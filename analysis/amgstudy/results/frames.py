@@ -7,11 +7,13 @@ from functools import cached_property
 
 import pandas as pd
 
+from amgstudy.errors import StudyError
 from amgstudy.results.labels import varying, worth_showing
 from amgstudy.results.losses import CAUSES
-from amgstudy.results.record import Record, Row, open_record, read_table, rows_of
+from amgstudy.results.record import Record, Row, open_record, read_table, rows_of, table_names
 from amgstudy.results.series import Curve, Point
 from amgstudy.results.sources import Failure, Sources
+from amgstudy.words import listed
 
 COUNTS = ("flops", "messages", "message_bytes", "reductions", "h2d_count", "h2d_bytes", "d2h_count", "d2h_bytes")
 
@@ -136,13 +138,18 @@ class Results:
 
     def table(self, name: str) -> pd.DataFrame:
         """Any table of the records, such as "counters/solve", from all that have it."""
-        parts = []
+        parts: list[pd.DataFrame] = []
+        known: set[str] = set()
         for key, record in self._keyed():
             with open_record(record.path) as file:
                 table = read_table(file, name)
+                known.update(table_names(file) if table is None and not parts else [])
             if table is not None:
                 columns = table.dtype.names or ()
                 texts = [column for column in columns if table.dtype[column].kind in "SO"]
                 decoded = pd.DataFrame(rows_of(table[texts])) if texts else pd.DataFrame()
                 parts.append(pd.DataFrame(key | {c: decoded[c] if c in texts else table[c] for c in columns}))
+        if name.lstrip("/") not in known and not parts:
+            hint = f"; they have {listed(sorted(known))}" if known else ""
+            raise StudyError(f"no record has a table named {name!r}{hint}")
         return pd.concat(parts, ignore_index=True) if parts else _frame([], ["path", "series", "ranks"])

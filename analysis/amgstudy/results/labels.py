@@ -36,9 +36,14 @@ def _shortened(texts: Sequence[str]) -> list[str]:
     return cut if len(set(cut)) == len(set(texts)) else list(texts)
 
 
+def _is_variable(name: str) -> bool:
+    """Our own settings are in lower case."""
+    return not name.islower()
+
+
 def _phrase(name: str, text: str) -> str:
     text = " ".join(text.split())
-    if name.isupper() or name.startswith("OMPI_"):
+    if _is_variable(name):
         return f"{name}={text}" if text else f"{name} unset"
     if name == "gpu_aware":
         return f"GPU-aware {text}"
@@ -56,7 +61,7 @@ def labels(sizes: Sequence[str], settings: Sequence[Row], options: Collection[st
         branches = Counter(group for group, _ in set(zip(alike, texts, strict=True)))
         major = name in options and name not in SIZE_SETTINGS + MINOR_OPTIONS and len(set(filter(None, texts))) > 1
         for part, group, text in zip(parts, alike, texts, strict=True):
-            if (major or branches[group] > 1) and (text or name.isupper()):
+            if (major or branches[group] > 1) and (text or _is_variable(name)):
                 part.append(_phrase(name, text))
         told = list(zip(told, texts, strict=True))
     found = [", ".join(part) or _fallback(each) for part, each in zip(parts, settings, strict=True)]

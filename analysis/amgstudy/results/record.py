@@ -33,6 +33,7 @@ class Record:
     ranks: int
     options: Row
     summary: Row
+    notes: Row
     provenance: Row
     environment: Row
     levels: list[Row]
@@ -98,6 +99,12 @@ def read_table(file: h5py.File, name: str, columns: tuple[str, ...] = ()) -> NDA
     return np.asarray(dataset.fields(list(columns))[:] if columns else dataset[:])
 
 
+def table_names(file: h5py.File) -> list[str]:
+    names: list[str] = []
+    file.visit(names.append)
+    return [name for name in names if isinstance(file[name], h5py.Dataset) and file[name].dtype.names]
+
+
 def rows_of(table: NDArray[Any] | None) -> list[Row]:
     if table is None:
         return []
@@ -125,6 +132,7 @@ def read_record(path: Path) -> Record:
             ranks=int(ranks),
             options={"solver": "amgscale", **_attributes(file, "options")},
             summary=summary,
+            notes=_attributes(file, "notes"),
             provenance=_attributes(file, "provenance"),
             environment=_attributes(file, "provenance/environment"),
             levels=[level for level in rows_of(read_table(file, "levels")) if isinstance(level.get("level"), int)],

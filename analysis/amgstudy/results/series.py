@@ -12,7 +12,7 @@ from amgstudy.results.labels import labels, varying
 from amgstudy.results.losses import Cost, Losses, losses_between
 from amgstudy.results.profile import Profile, mean_profile
 from amgstudy.results.record import Record, Row, as_number
-from amgstudy.results.settings import options_of, separate_layouts
+from amgstudy.results.settings import grouped, options_of, separate_layouts
 from amgstudy.results.sources import Run
 
 # The option, and the variables with which people switch their MPI's support along with it.
@@ -87,6 +87,8 @@ class Point:
         found = [text for name, text in NO_EVIDENCE.items() if self.flag(name)]
         if any(record.summary.get("backend") == "emulated" for record in self.records):
             found.append("the device is emulated")
+        if any("not_converged" in record.notes for record in self.records):
+            found.append("some solves did not converge")
         return found
 
     @cached_property
@@ -128,7 +130,8 @@ class Curve:
             return ""
         if self.kind == "weak":
             return f"{words.count(unknowns / last.ranks)} unknowns a rank"
-        return f"{words.count(unknowns)} unknowns"
+        ends = dict.fromkeys(words.count(unknowns / point.ranks) for point in (self.points[0], last))
+        return f"{words.count(unknowns)} unknowns" + (f" ({' to '.join(ends)} a rank)" if last.ranks > 1 else "")
 
     def share(self, point: Point) -> float:
         """A rank's share of the problem, relative to the baseline."""
@@ -147,13 +150,6 @@ class Curve:
         """The point's own caveats and its baseline's, which its efficiency inherits."""
         inherited = [text for text in (self.base.caveats if self.base else []) if text not in point.caveats]
         return point.caveats + [f"in the baseline {text}" for text in inherited]
-
-
-def _grouped(runs: Iterable[tuple[Run, Row]]) -> list[list[tuple[Run, Row]]]:
-    groups = defaultdict(list)
-    for run, settings in runs:
-        groups[frozenset(settings.items())].append((run, settings))
-    return list(groups.values())
 
 
 def _order(curve: Curve, names: list[str]) -> list[tuple[float, str]]:
@@ -178,11 +174,11 @@ def build_curves(runs: list[tuple[Run, Row]], baseline: int | None, ignore: Coll
             own = run.case.baseline if run.case else smallest[run.kind, run.record.status == "imported"]
             kept = {name: value for name, value in settings.items() if name.removeprefix("asked_") not in ignore}
             usable.append((run, {**kept, "kind": run.kind, "baseline": baseline or own}))
-    for group in _grouped(usable):
+    for group in grouped(usable):
         separate_layouts(group)
 
     curves = []
-    for group in _grouped(usable):
+    for group in grouped(usable):
         repeats = defaultdict(list)
         for run, _ in group:
             repeats[run.record.ranks].append(run.record)

@@ -14,27 +14,27 @@ OUTPUT_OPTIONS = frozenset({"out", "overwrite", "json", "dump", "config"})
 NOT_OPTIONS = OUTPUT_OPTIONS | {"grid", "weak"}
 PER_RUN_PROVENANCE = frozenset({"command_line", "job_id", "started", "imported_from", "libraries"})
 
-# Launchers and schedulers set these afresh for each job or rank count.
-PLACEMENT_VARIABLES = (
-    "CUDA_VISIBLE_DEVICES",
-    "ROCR_VISIBLE_DEVICES",
-    "HIP_VISIBLE_DEVICES",
-    "CUDA_CACHE_PATH",
-    "CUDA_MPS_PIPE_DIRECTORY",
-    "CUDA_MPS_LOG_DIRECTORY",
-    "SLURM_CPU_BIND",
-    "SLURM_GPU",
-    "OMPI_MCA_mpi_oversubscribe",
-    "OMPI_MCA_rmaps_",
-    "OMPI_MCA_plm",
-    "OMPI_MCA_ras",
-    "OMPI_MCA_cpu_type",
-    "MPIR_CVAR_CH3_INTERFACE_HOSTNAME",
-    "I_MPI_INFO_",
-    "I_MPI_HYDRA_",
-    "I_MPI_PIN_INFO",
-    "I_MPI_PIN_MAPPING",
-    "FI_CXI_COLL_",
+# Prefixes of the variables that launchers and schedulers set afresh for each job. They never part a series.
+PER_JOB_VARIABLES = (
+    *("CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_CACHE_PATH"),
+    *("CUDA_MPS_PIPE_DIRECTORY", "CUDA_MPS_LOG_DIRECTORY", "SLURM_CPU_BIND", "SLURM_GPU"),
+    *("OMPI_MCA_hwloc_", "OMPI_MCA_rmaps_", "OMPI_MCA_plm", "OMPI_MCA_ras", "OMPI_MCA_routed", "OMPI_MCA_cpu_type"),
+    *("OMPI_MCA_mpi_oversubscribe", "OMPI_MCA_btl_vader_backing_directory", "OMPI_MCA_btl_sm_backing_directory"),
+    *("MPIR_CVAR_CH3_INTERFACE_HOSTNAME", "MPICH_INTERFACE_HOSTNAME"),
+    *("MV2_COMM_WORLD_", "MV2_NODE_ID", "MV2_NUM_NODES_IN_JOB", "MVP_COMM_WORLD_", "MVP_NODE_ID", "MVP_NUM_NODES_"),
+    *("I_MPI_INFO_", "I_MPI_HYDRA_", "I_MPI_MPIRUN", "I_MPI_PIN_INFO", "I_MPI_PIN_MAPPING"),
+    *("FI_CXI_COLL_", "FI_CXI_HWCOLL_"),
+)
+# Users choose these, but they also follow the rank count: PBS and mpibind set OMP_NUM_THREADS from it, and ranks
+# that outnumber the cores cannot be bound. They part a series only if they differ between runs of one rank count.
+BINDING_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OMPI_MCA_hwloc_base_binding_policy",
+    "OMPI_MCA_rmaps_base_mapping_policy",
+    "OMPI_MCA_mpi_yield_when_idle",
+    "SLURM_CPU_BIND_TYPE",
+    "SLURM_GPU_BIND",
+    "SLURM_MPI_TYPE",
 )
 
 
@@ -42,7 +42,7 @@ def options_of(run: Run) -> Row:
     return {name: value for name, value in run.record.options.items() if name not in NOT_OPTIONS}
 
 
-def settings_of(run: Run) -> Row:
+def _settings_of(run: Run) -> Row:
     """The run's settings, those that best name a series first. Empty ones are left out."""
     record, case = run.record, run.case
     libraries = str(record.provenance.get("libraries") or "").splitlines()
@@ -59,13 +59,33 @@ def settings_of(run: Run) -> Row:
         "imported": record.status == "imported" or None,
     }
     for name, value in record.environment.items():
-        if not name.startswith(PLACEMENT_VARIABLES):
+        if not name.startswith(PER_JOB_VARIABLES) and name not in BINDING_VARIABLES:
             settings.setdefault(name, value)
     if case:
         # Two requests can resolve alike, as `auto` and `on` do, and the study still means them as two variants.
         settings |= {f"asked_{name}": value for name, value in case.options.items() if name not in NOT_OPTIONS}
         settings["study"] = case.study
     return {name: value for name, value in settings.items() if value not in (None, "")}
+
+
+def with_settings(runs: Iterable[Run]) -> list[tuple[Run, Row]]:
+    found = [(run, _settings_of(run)) for run in runs]
+    for group in grouped(found):
+        for name in BINDING_VARIABLES:
+            values = {(run.record.ranks, run.record.environment.get(name)) for run, _ in group}
+            if len(values) > len({ranks for ranks, _ in values}):
+                for run, settings in group:
+                    if value := run.record.environment.get(name):
+                        settings[name] = value
+    return found
+
+
+def grouped(runs: Iterable[tuple[Run, Row]]) -> list[list[tuple[Run, Row]]]:
+    """The runs that have the same settings."""
+    groups = defaultdict(list)
+    for run, settings in runs:
+        groups[frozenset(settings.items())].append((run, settings))
+    return list(groups.values())
 
 
 def separate_layouts(group: list[tuple[Run, Row]]) -> None:

@@ -110,7 +110,8 @@ def _walk(path: Path) -> Iterator[Path]:
 def _failure(run: Run) -> Failure:
     record = run.record
     unexplained = "still running, crashed or killed" if record.status == "started" else "the record has no solve time"
-    return Failure(str(record.path), record.ranks, record.status.replace("_", " "), record.message or unexplained)
+    state = record.status.replace("_", " ")
+    return Failure(str(record.path), record.ranks, state, record.message.removeprefix(f"{state}: ") or unexplained)
 
 
 def _unfinished(folder: Path, cases: dict[Path, Case]) -> Iterator[tuple[Path, Failure]]:

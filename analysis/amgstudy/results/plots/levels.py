@@ -81,6 +81,9 @@ def levels(curve: Curve) -> Figure | None:
             style.zero_axis(axes, show, at_least=1)
         else:
             style.log_axis(axes, "y", show if show is not words.count else _whole_counts)
+        if title == "Active ranks":
+            axes.set_yticks(sorted({1, *(point.ranks for point in points)}))
+            axes.set_yticks([], minor=True)
         axes.set_title(title, fontsize=8.5)
         _level_axis(axes, max(point.levels[-1] for point in points) + 1)
     entries = [style.key(_run_name(point), **style.look(index)) for index, point in enumerate(points)]
