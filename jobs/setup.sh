@@ -13,6 +13,8 @@ want() {
 
 have() { command -v "$1"; }
 
+have_cmake() { printf '3.20\n%s\n' "$(cmake --version | awk 'NR == 1 { print $3 }')" | sort -CV; }
+
 is_cray() { [[ -n ${CRAYPE_VERSION:-} ]]; }
 
 have_mpi() { is_cray || { have mpicc && { have mpirun || have srun; }; }; }
@@ -24,7 +26,7 @@ want_build_tools() {
   want build-essential have "${CC:-cc}"
   want build-essential have "${CXX:-c++}"
   want build-essential have make
-  want cmake have cmake
+  want cmake have_cmake
   want 'libopenmpi-dev openmpi-bin' have_mpi
   want libhdf5-dev have_hdf5
 }
@@ -35,7 +37,7 @@ install_missing() {
   ((${#missing[@]})) || return 0
   mapfile -t missing < <(printf '%s\n' "${missing[@]}" | sort -u)
   if ((EUID != 0)) || ! have apt-get >/dev/null; then
-    echo "Some tools are missing. Load your site's modules for them or, on Debian or Ubuntu, run:" >&2
+    echo "Some tools are missing, or CMake is older than 3.20. Load your site's modules for them or, on Debian or Ubuntu, run:" >&2
     echo "  sudo apt-get update && sudo apt-get install ${missing[*]}" >&2
     exit 4
   fi

@@ -44,12 +44,10 @@ static void store_transfers(comm *c, const amg_settings *settings, amg_level *le
 }
 
 /* Makes the next level and returns the facts of its rows, unless this one is the last. */
-static row_facts coarsen(comm *c, amg_hierarchy *h, int index, const row_facts *rows) {
+static row_facts coarsen(comm *c, amg_hierarchy *h, int index, const row_facts *rows, strength_graph strong) {
     device *d = c->device;
     amg_level *level = &h->level[index];
-    device_operation(d, OP_STRENGTH);
-    strength_graph strong = find_strong_links(c, level, &rows->scaling, index);
-    level->gershgorin = strong.gershgorin;
+
     device_operation(d, OP_AGGREGATE);
     aggregates g = find_aggregates(c, &level->a, strong.links, rows->key);
     csr_free(d, &strong.links);
@@ -60,8 +58,7 @@ static row_facts coarsen(comm *c, amg_hierarchy *h, int index, const row_facts *
         amg_level *coarse = &h->level[h->count++];
         coarse->owners = g.roots, g.roots = (partition){0};
         merge_ranks(&coarse->owners, &h->settings);
-        /* Below level 0, ones already stand for the vector chosen there. */
-        const double *vector = index == 0 && strong.scale_is_smoother ? rows->scaling.scale : NULL;
+        const double *vector = strong.scale_is_smoother ? rows->scaling.scale : NULL;
         device_operation(d, OP_PROLONGATOR);
         build_prolongator(c, level, rows, &g, vector, &coarse->owners);
         coarse_rows = build_coarse_level(c, level, coarse, rows, &g, vector);
@@ -87,12 +84,16 @@ static row_facts build_level(comm *c, amg_hierarchy *h, int index, const row_fac
         invert_level(d, level, scale);
         return (row_facts){0};
     }
+    device_operation(d, OP_STRENGTH);
+    strength_graph strong = find_strong_links(c, level, &rows->scaling, index);
+    level->gershgorin = strong.gershgorin;
+    device_operation(d, OP_FORMAT);
     if (index) level->a_layout = layout_create(d, &level->a, settings->format);
-    level->a_op = operator_create(d, index ? &level->a_layout : fine_layout, (entry_scaling){scale, scale},
-                                  settings->precision);
+    level->a_op = operator_create_unit(d, index ? &level->a_layout : fine_layout, scale,
+                                       strong.scale_is_smoother, settings->precision);
     device_operation(d, OP_SPECTRUM);
     level->lambda = estimate_lambda(c, level, rows, settings->lanczos_steps);
-    return coarsen(c, h, index, rows);
+    return coarsen(c, h, index, rows, strong);
 }
 
 /* Frees what only set-up needed of a matrix. */

@@ -33,8 +33,9 @@ strength_graph find_strong_links(comm *c, const amg_level *level, const diagonal
     ledger_work(&d->ledger, 10 * (int64_t)a->rows.entries, csr_bytes(a->rows) + csr_bytes(k.strong));
     device_free(d, weight), device_free(d, k.largest), device_free(d, k.gershgorin);
 
-    /* v'Av / v'Dv. When ones is a null vector, its quotient is rounding of either sign. */
+    /* v'Av / v'Dv. When ones is a null vector, its quotient is rounding of either sign. Below level 0, ones
+     * already stand for the vector chosen there. */
     double of_ones = energy[0] / scaling->trace, of_scale = energy[1] / total_rows;
     return (strength_graph){k.strong, comm_max(c, bound),
-                            of_ones > 1e-10 && of_scale < MUCH_SMALLER * of_ones};
+                            index == 0 && of_ones > 1e-10 && of_scale < MUCH_SMALLER * of_ones};
 }

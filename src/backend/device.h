@@ -13,6 +13,7 @@ typedef struct {
     int stamps;
     struct {
         tally *owner;
+        bool idle;
         double seconds;
     } from[BACKEND_STAMPS];
 } timeline;
@@ -99,6 +100,9 @@ static inline void device_operation(device *d, ledger_operation operation) {
 /* Between these two, the device's time goes to each scope's `seconds`. */
 void device_timeline_start(device *d);
 void device_timeline_stop(device *d);
+
+/* Brackets a wait for messages. Only the part in which the device has run out of work is `wait_seconds`. */
+void device_timeline_idle(device *d, bool idle);
 
 /* Work recorded once, with what it counted. Needs the back end's optional graph entries. */
 typedef struct {

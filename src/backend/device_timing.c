@@ -4,8 +4,9 @@
 #include <math.h>
 #include <unistd.h>
 
-static void stamp(device *d) {
+static void stamp(device *d, bool idle) {
     timeline *t = &d->timeline;
+    t->from[t->stamps].idle = idle;
     t->from[t->stamps].owner = ledger_current(&d->ledger);
     if (d->backend.stamp)
         d->backend.stamp(d->backend.state, t->stamps);
@@ -18,12 +19,21 @@ static void stamp(device *d) {
 static void settle(device *d) {
     timeline *t = &d->timeline;
     const backend *b = &d->backend;
-    stamp(d);
+    stamp(d, false);
     if (b->wait) b->wait(b->state); /* the timer's own wait, so not counted */
-    for (int i = 0; i + 1 < t->stamps; i++)
-        t->from[i].owner->seconds +=
+    for (int i = 0; i + 1 < t->stamps; i++) {
+        double seconds =
             b->stamp ? b->seconds_between(b->state, i, i + 1) : t->from[i + 1].seconds - t->from[i].seconds;
+        t->from[i].owner->seconds += seconds;
+        if (t->from[i].idle) t->from[i].owner->wait_seconds += seconds;
+    }
     t->stamps = 0;
+}
+
+void device_timeline_idle(device *d, bool idle) {
+    if (!d->timeline.running) return;
+    if (d->timeline.stamps == BACKEND_STAMPS - 1) settle(d);
+    stamp(d, idle);
 }
 
 void device_scope(device *d, int level, ledger_operation operation) {
@@ -31,14 +41,12 @@ void device_scope(device *d, int level, ledger_operation operation) {
     if (l->level == level && l->operation == operation) return;
     l->level = level;
     l->operation = operation;
-    if (!d->timeline.running || l->sheet != &l->phases[l->phase]) return; /* nothing runs during a capture */
-    if (d->timeline.stamps == BACKEND_STAMPS - 1) settle(d);
-    stamp(d);
+    if (l->sheet == &l->phases[l->phase]) device_timeline_idle(d, false); /* nothing runs during a capture */
 }
 
 void device_timeline_start(device *d) {
     d->timeline.running = true;
-    stamp(d);
+    stamp(d, false);
 }
 
 void device_timeline_stop(device *d) {

@@ -68,7 +68,7 @@ static bool read_line(options *o, char *line, bool *seen, fault *f) {
 static bool read_whole(const char *path, list *text, fault *f) {
     enum { LARGEST = 1 << 20 };
     char *bytes = list_extend(text, LARGEST + 1, 1);
-FILE *file = fopen(path, "rb");
+    FILE *file = fopen(path, "rb");
     if (!file) return fault_set(f, AMGSCALE_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
     size_t size = fread(bytes, 1, LARGEST, file);
     int error = ferror(file) ? errno : 0;

@@ -15,10 +15,11 @@ typedef uint64_t amg_key;   /* names a row whatever the partition; unique, and b
 
 enum { AMG_MAX_LEVELS = 24 };
 
-typedef enum { FP64, FP32 } amg_precision;
+/* FIXED16 holds [-1, 1] in steps of 2^-15: the entries of a definite matrix scaled to a unit diagonal. */
+typedef enum { FP64, FP32, FIXED16 } amg_precision;
 
 static inline size_t precision_bytes(amg_precision precision) {
-    return precision == FP64 ? sizeof(double) : sizeof(float);
+    return precision == FP64 ? sizeof(double) : precision == FP32 ? sizeof(float) : sizeof(int16_t);
 }
 
 #define AMG_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))

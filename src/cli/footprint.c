@@ -45,16 +45,17 @@ static growth growth_of(const options *o, growth *lesser) {
 }
 
 /* Follows solver_create(). The peak is either inside the AMG set-up or at the end. */
-static double array_bytes(const options *o, int ranks, rank_size size, growth g) {
+static double array_bytes(const options *o, int ranks, rank_size size, growth g, double offset_bytes) {
     const double rows = size.rows, entries = size.entries, real = o->precision == PRECISION_MIXED ? 4 : 8;
+    const double value = real == 4 && o->spmv == SPMV_NATIVE ? 2 : real;
     const bool sliced = o->backend != BACKEND_CPU && o->spmv == SPMV_NATIVE;
     const double maps = ranks > 1 ? 4 * rows : 0; /* of interior and border rows */
     double system = 12 * entries + 20 * rows;
-    double indices = (sliced ? 2.2 * entries : 0) + maps;
+    double indices = (sliced ? offset_bytes * entries : 0) + maps;
     double krylov = (sliced ? 8 * entries : 0) + (o->spmv == SPMV_CUSPARSE ? 40 : 32) * rows + maps;
     if (o->pc != PC_AMG) return system + indices + krylov + (o->pc == PC_JACOBI ? 16 : 8) * rows;
 
-    double smoother = real * entries + (o->spmv == SPMV_CUSPARSE ? 6 : 5) * real * rows;
+    double smoother = value * entries + 6 * real * rows;
     double hierarchy = (4 + real) * g.kept * rows + 2 * maps;
     return system + indices + smoother + fmax(g.work * rows, hierarchy + krylov);
 }
@@ -62,8 +63,17 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g)
 footprint footprint_of(const options *o, int ranks, rank_size size) {
     const double process = 50e6, cuda_process = ranks > 1 ? 250e6 : 205e6; /* MPI, HDF5 and the driver */
     const double accuracy = 1.15, pool_gaps = 1.15;
+    static const double inner_length[] = {[ELEMENT_Q2] = 64, [ELEMENT_Q1] = 27, [ELEMENT_FD7] = 7};
     growth lesser, g = growth_of(o, &lesser);
-    footprint f = {array_bytes(o, ranks, size, g), array_bytes(o, ranks, size, lesser) / accuracy};
+    /* A thin mesh has shorter rows and a smaller hierarchy, of which nothing is certain. */
+    double fullness = size.rows ? (double)size.entries / size.rows / inner_length[o->element] : 0;
+    if (fullness < 0.85) g.work *= fullness, g.kept *= fullness, lesser = (growth){0};
+    /* Slices need offsets where the rows' pattern changes, as at the ends of grid lines. */
+    double offset_bytes = 0.15 + 2 * fmin(1, (o->element == ELEMENT_Q2 ? 80 : 40) / cbrt(size.rows + 1.0));
+    footprint f = {array_bytes(o, ranks, size, g, offset_bytes),
+                   array_bytes(o, ranks, size, lesser, 0) / accuracy};
+    if (o->backend != BACKEND_CPU && size.rows < 1000 * fullness * inner_length[o->element])
+        f.least_arrays /= 2; /* too few long rows for slices, so there is no second copy of A */
     f.device = o->backend == BACKEND_CPU ? 0 : f.arrays;
     f.host = o->backend == BACKEND_CPU        ? process + f.arrays
              : o->backend == BACKEND_EMULATED ? process + pool_gaps * f.arrays

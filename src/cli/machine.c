@@ -51,7 +51,7 @@ static bool choose_backend(const machine *m, backend *b, report *r, node_place p
 static void choose_gpu_aware(const machine *m, const backend *b, report *r, fault *f) {
     options *o = &r->options;
     const mpi_flavour *mpi = mpi_flavour_loaded();
-    bool asks = o->gpu_aware == AWARE_AUTO || o->gpu_aware == AWARE_ON;
+    bool asks = (o->gpu_aware == AWARE_AUTO && !mpi->guesses) || o->gpu_aware == AWARE_ON;
     bool able = asks && group_all(m->group, mpi->is_gpu_aware());
     /* The emulated device lends its memory to any MPI. */
     if (o->gpu_aware == AWARE_ON && !able && !b->lend)

@@ -125,6 +125,8 @@ static void assemble(run *x, const poisson_problem *problem) {
 static solver *set_up(run *x, ledger_phase phase, solver_observer observer, double *seconds) {
     begin_phase(x, phase, OP_FORMAT);
     solver *s = solver_create(x->machine->comm, &x->system, &x->report->options, observer);
+    /* Or the first timed solve would repeat the attempt that the cold one gave up. */
+    if (x->report->result.gershgorin_retry && !x->machine->comm->failed) solver_retreat(s);
     double rest = end_phase(x);
     *seconds += rest;
     progress(x, "%s set-up done", phase == PHASE_SETUP ? "warm" : "cold");
@@ -142,6 +144,7 @@ static void run_cold(run *x) {
     solver *s = set_up(x, PHASE_SETUP_COLD, (solver_observer){level_done, iteration_done, x},
                        &x->mine.setup_cold_seconds);
     if (!x->machine->comm->failed) solve(x, s, PHASE_SOLVE_COLD, &x->mine.solve_cold_seconds);
+    x->report->result.gershgorin_retry = s->pc.amg && s->pc.amg->cautious;
     save_patterns(x);
     solver_destroy(s);
 }

@@ -24,7 +24,6 @@ static void describe_run(report *r, const machine *m, const poisson_problem *pro
     r->places = group_gather(m->group, &mine, 1, sizeof mine);
     provenance_of_build(&r->provenance);
     provenance_of_run(&r->provenance, identity, argc, argv);
-    provenance_of_environment(&r->environment);
 }
 
 /* Whatever is wrong with the outputs shows here, before any work. */
@@ -33,6 +32,7 @@ static void open_outputs(const report *r, fault *f) {
     if (o->out[0] && !file_may_write(o->out, o->overwrite, f)) return;
     if (o->dump[0] && !dump_prepare(o->dump, o->overwrite, f)) return;
     if (o->out[0] && !record_write(r, o->out, o->overwrite, f)) return;
+    if (o->dump[0] && o->overwrite && !dump_clear(o->dump, f)) return;
     if (!o->json) print_setting(stdout, r);
 }
 
@@ -50,8 +50,10 @@ static void run_job(report *r, int argc, char **argv, fault *f) {
     int ranks = 0;
     poisson_problem problem = {0};
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (!f->status) poisson_describe(&problem, &r->options, ranks, f);
-    if (group_agree(MPI_COMM_WORLD, f)) return;
+    /* Other ranks may have seen another config file, or none. */
+    MPI_Bcast(&r->options, sizeof r->options, MPI_BYTE, 0, MPI_COMM_WORLD);
+    MPI_Bcast(f, sizeof *f, MPI_BYTE, 0, MPI_COMM_WORLD);
+    if (f->status || !poisson_describe(&problem, &r->options, ranks, f)) return;
 
     machine m = {0};
     if (!machine_open(&m, r, f)) {
@@ -69,7 +71,8 @@ int command_solve(int argc, char **argv) {
     fault f = {0};
     report *r = HOST_NEW(report, 1);
     bool understood = read_options(&r->options, false, argc, argv, &f);
-    if (understood || launcher_present()) {
+    if (understood || launcher_rank() >= 0) {
+        provenance_of_environment(&r->environment); /* before MPI_Init adds variables of its own */
         bool wants_gpu = r->options.backend == BACKEND_AUTO || r->options.backend == BACKEND_CUDA;
         if (understood && wants_gpu && launcher_node_rank() >= 0)
             backend_choose_gpu_early(launcher_node_rank());

@@ -46,8 +46,9 @@ static const struct {
       "libmpi_gtl_cuda is used",
       ask_cray}},
     {"MVAPICH",
-     {"MVAPICH", "use a CUDA build and set MV2_USE_CUDA=1 (MVP_ENABLE_GPU=1 from version 3)", ask_mvapich}},
-    {"Intel(R) MPI", {"Intel MPI", "set I_MPI_OFFLOAD=1 and I_MPI_OFFLOAD_MODE=cuda", ask_intel}},
+     {"MVAPICH", "use a CUDA build and set MV2_USE_CUDA=1 (MVP_ENABLE_GPU=1 from version 3)", ask_mvapich,
+      true}},
+    {"Intel(R) MPI", {"Intel MPI", "set I_MPI_OFFLOAD=1 and I_MPI_OFFLOAD_MODE=cuda", ask_intel, true}},
     {"Spectrum", {"Spectrum MPI", "launch with jsrun --smpiargs=\"-gpu\" or mpirun -gpu", ask_cuda_support}},
     {"Open MPI",
      {"Open MPI", "use a build configured --with-cuda and set OMPI_MCA_opal_cuda_support=1",
@@ -79,15 +80,19 @@ const char *mpi_library_version(void) {
     return version;
 }
 
-int launcher_node_rank(void) {
-    /* Slurm's comes last: it is also set inside a batch script, whatever launcher runs there. */
-    const char *value = host_variable((const char *const[]){
-        "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
-        "PMI_LOCAL_RANK", "FLUX_TASK_LOCAL_ID", "JSM_NAMESPACE_LOCAL_RANK", "SLURM_LOCALID", NULL});
+/* Slurm's variables come last: they are also set inside a batch script, whatever launcher runs there. */
+static int rank_in(const char *const *variables) {
+    const char *value = host_variable(variables);
     return value ? (int)strtol(value, NULL, 10) : -1;
 }
 
-bool launcher_present(void) {
-    return host_variable((const char *const[]){"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID",
-                                               "FLUX_TASK_RANK", "SLURM_STEP_ID", NULL}) != NULL;
+int launcher_rank(void) {
+    return rank_in((const char *const[]){"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID",
+                                         "FLUX_TASK_RANK", "SLURM_PROCID", NULL});
+}
+
+int launcher_node_rank(void) {
+    return rank_in((const char *const[]){
+        "OMPI_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "PALS_LOCAL_RANKID",
+        "PMI_LOCAL_RANK", "FLUX_TASK_LOCAL_ID", "JSM_NAMESPACE_LOCAL_RANK", "SLURM_LOCALID", NULL});
 }

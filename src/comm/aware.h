@@ -8,6 +8,7 @@ typedef struct {
     const char *name;
     const char *how_to_enable;
     bool (*is_gpu_aware)(void); /* only after MPI_Init */
+    bool guesses;               /* from a variable alone, which is too little for --gpu-aware auto */
 } mpi_flavour;
 
 /* Decided at run time, since a program may run on another MPI than it was linked with. Needs no MPI_Init. */
@@ -16,10 +17,8 @@ const mpi_flavour *mpi_flavour_loaded(void);
 /* The library's description of itself, on one line. Needs no MPI_Init. */
 const char *mpi_library_version(void);
 
-/* What a launcher says before MPI_Init: this process's rank within its node, or -1. */
+/* What a launcher says before MPI_Init: this process's rank in the job and within its node, or -1. */
+int launcher_rank(void);
 int launcher_node_rank(void);
-
-/* Whether a launcher started this process. */
-bool launcher_present(void);
 
 #endif

@@ -51,9 +51,10 @@ void partition_free(partition *p);              /* local */
 int partition_active_ranks(const partition *p); /* local */
 static inline amg_global partition_total(const partition *p) { return p->first ? p->first[p->ranks] : 0; }
 
-/* For the files of this folder: books the time since `start` as spent waiting for MPI. */
+/* For the files of this folder: books the time since `start` as spent in a collective call. */
 static inline void comm_waited(comm *c, double start) {
-    ledger_current(&c->device->ledger)->wait_seconds += host_seconds() - start;
+    if (c->device->timeline.running)
+        ledger_current(&c->device->ledger)->wait_seconds += host_seconds() - start;
 }
 
 #endif

@@ -158,6 +158,7 @@ void exchange_end(comm *c, const exchange *x) {
     device *d = c->device;
     if (c->failed || is_idle(x)) return;
     bool staged = is_staged(c);
+    device_timeline_idle(d, true);
     if (d->backend.separate_memory) {
         /* MPI knows nothing of the device's queue. At the mark the send buffer is written, and earlier
          * readers of the receive buffer are done; later work keeps the device busy meanwhile. */
@@ -165,9 +166,8 @@ void exchange_end(comm *c, const exchange *x) {
         if (!staged) device_lend(d, true);
         post(c, x, staged ? c->staging[0].memory : x->send, staged ? c->staging[1].memory : x->receive);
     }
-    double start = host_seconds();
     MPI_Waitall((int)c->requests.count, c->requests.items, MPI_STATUSES_IGNORE);
-    comm_waited(c, start);
+    device_timeline_idle(d, false);
     if (staged)
         device_upload(d, x->receive, c->staging[1].memory, bytes_of(x, senders(x)), CAUSE_HALO);
     else

@@ -2,7 +2,7 @@
 #ifndef AMG_KERNELS_APPLY_H
 #define AMG_KERNELS_APPLY_H
 
-#include "kernels/slices.h"
+#include "kernels/values.h"
 
 enum { UPDATE_TERMS = 3 };
 
@@ -26,17 +26,26 @@ typedef struct {
     slices s;                        /* for slice_product */
     const amg_local *start, *column; /* for row_product */
     const void *value;
+    const float *shift; /* FIXED16 only: added to the diagonal */
 } apply_args;
 
 typedef apply_args slice_product_64_args, slice_product_32_args, row_product_64_args, row_product_32_args,
-    combine_64_args, combine_32_args;
+    slice_product_16_args, row_product_16_args, combine_64_args, combine_32_args;
 
 #define REAL double
+#define VALUE double
 #define TYPED(name) name##_64
 #define TYPED_KERNEL(name) name##_64_kernel
 #include "kernels/apply_typed.h"
 
 #define REAL float
+#define VALUE int16_t
+#define TYPED(name) name##_16
+#define TYPED_KERNEL(name) name##_16_kernel
+#include "kernels/apply_typed.h"
+
+#define REAL float
+#define VALUE float
 #define TYPED(name) name##_32
 #define TYPED_KERNEL(name) name##_32_kernel
 #include "kernels/apply_typed.h"

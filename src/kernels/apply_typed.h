@@ -1,4 +1,4 @@
-/* The body of apply.h, included once for each precision. */
+/* The body of apply.h, included once for each precision: vectors are REAL and the matrix is VALUE. */
 
 /* The terms added to row i. Callers ask first, so that these loads travel with the matrix's. */
 AMG_KERNEL REAL TYPED(added_terms)(update u, amg_local i) {
@@ -19,56 +19,68 @@ AMG_KERNEL void TYPED(finish_row)(update u, amg_local i, REAL added, REAL produc
     ((REAL *)u.y)[i] = y;
 }
 
-/* One row of a slice. Entries go in batches, so that several loads are in flight before the first use. */
-AMG_KERNEL REAL TYPED(strip_sum)(const REAL *value, const amg_local *base, const uint16_t *low,
-                                 const uint16_t *high, bool wide, amg_local width, const REAL *x) {
+/* The terms added to row i, with the diagonal's shift among them. */
+AMG_KERNEL REAL TYPED(start_row)(apply_args k, amg_local i) {
+    REAL added = TYPED(added_terms)(k.u, i);
+    if (sizeof(VALUE) == 2) added += (REAL)k.u.x.factor * k.shift[i] * ((const REAL *)k.u.x.vector)[i];
+    return added;
+}
+
+AMG_KERNEL REAL TYPED(in_units)(REAL sum) { return sizeof(VALUE) == 2 ? sum * FIXED16_UNIT : sum; }
+
+/* One row of a slice. Entries go in batches, so that several loads are in flight before the first use.
+ * Larger batches and wider loads take registers, and lose more by fewer threads than they gain.
+ * `planes` is a constant at each call. */
+AMG_KERNEL REAL TYPED(strip_sum)(const VALUE *value, const amg_local *base, const uint16_t *offset,
+                                 int planes, amg_local row, amg_local width, const REAL *x) {
+    const ptrdiff_t upper = (ptrdiff_t)width * SLICE_ROWS, step = (ptrdiff_t)AMG_BATCH * SLICE_ROWS;
     REAL sum = 0;
-    for (; width > 0; width -= AMG_BATCH) {
-        REAL a[AMG_BATCH], b[AMG_BATCH];
+    for (; width > 0; width -= AMG_BATCH, value += step, base += AMG_BATCH, offset += planes ? step : 0) {
+        VALUE a[AMG_BATCH];
+        REAL b[AMG_BATCH];
         uint32_t column[AMG_BATCH];
         AMG_UNROLL
         for (ptrdiff_t j = 0; j < AMG_BATCH; j++) {
             a[j] = j < width ? value[j * SLICE_ROWS] : 0;
-            column[j] = j < width ? (uint32_t)base[j] + low[j * SLICE_ROWS] : 0;
-            if (wide && j < width) column[j] += (uint32_t)high[j * SLICE_ROWS] << 16;
+            column[j] = j < width ? (uint32_t)base[j] + (planes ? offset[j * SLICE_ROWS] : (uint32_t)row) : 0;
+            if (planes == 2 && j < width) column[j] += (uint32_t)offset[upper + j * SLICE_ROWS] << 16;
         }
         AMG_UNROLL
         for (int j = 0; j < AMG_BATCH; j++) b[j] = j < width ? x[column[j]] : 0;
         AMG_UNROLL
-        for (int j = 0; j < AMG_BATCH; j++) sum += a[j] * b[j];
-        const ptrdiff_t step = (ptrdiff_t)AMG_BATCH * SLICE_ROWS;
-        value += step, low += step, base += AMG_BATCH;
-        if (wide) high += step;
+        for (int j = 0; j < AMG_BATCH; j++) sum += (REAL)a[j] * b[j];
     }
     return sum;
 }
 
 AMG_KERNEL void TYPED_KERNEL(slice_product)(apply_args k, amg_local p, double *sums) {
     uint32_t slice = (uint32_t)p / SLICE_ROWS, lane = (uint32_t)p % SLICE_ROWS;
-    amg_local strip = k.s.start[slice], width = k.s.start[slice + 1] - strip;
-    amg_local high = k.s.high_start[slice], high_end = k.s.high_start[slice + 1], i = row_at(k.rows, p);
-    REAL added = TYPED(added_terms)(k.u, i);
-    size_t at = (size_t)strip * SLICE_ROWS + lane;
-    const REAL *value = (const REAL *)k.value + at, *x = (const REAL *)k.u.x.vector;
-    REAL product = high_end > high
-                       ? TYPED(strip_sum)(value, k.s.base + strip, k.s.low + at,
-                                          k.s.high + ((size_t)high * SLICE_ROWS + lane), true, width, x)
-                       : TYPED(strip_sum)(value, k.s.base + strip, k.s.low + at, NULL, false, width, x);
-    TYPED(finish_row)(k.u, i, added, product, sums);
+    amg_local strip = k.s.start[slice], width = k.s.start[slice + 1] - strip, i = row_at(k.rows, p);
+    amg_local first = k.s.offset_start[slice], stored = k.s.offset_start[slice + 1] - first;
+    REAL added = TYPED(start_row)(k, i);
+    const VALUE *value = (const VALUE *)k.value + ((size_t)strip * SLICE_ROWS + lane);
+    const uint16_t *offset = k.s.offset + ((size_t)first * SLICE_ROWS + lane);
+    const amg_local *base = k.s.base + strip;
+    const REAL *x = (const REAL *)k.u.x.vector;
+    REAL product = !stored           ? TYPED(strip_sum)(value, base, offset, 0, i, width, x)
+                   : stored == width ? TYPED(strip_sum)(value, base, offset, 1, i, width, x)
+                                     : TYPED(strip_sum)(value, base, offset, 2, i, width, x);
+    TYPED(finish_row)(k.u, i, added, TYPED(in_units)(product), sums);
 }
 
 /* One row in compressed form, shared among a team. */
 AMG_KERNEL void TYPED_KERNEL(row_product)(apply_args k, amg_team t, amg_local p) {
     amg_local i = row_at(k.rows, p), e = k.start[i] + t.lane, end = k.start[i + 1];
-    const REAL *value = (const REAL *)k.value, *x = (const REAL *)k.u.x.vector;
-    REAL added = t.lane ? 0 : TYPED(added_terms)(k.u, i), sum = 0;
+    const VALUE *value = (const VALUE *)k.value;
+    const REAL *x = (const REAL *)k.u.x.vector;
+    REAL added = t.lane ? 0 : TYPED(start_row)(k, i), sum = 0;
     for (; e < end; e += AMG_BATCH * t.width) {
         REAL a[AMG_BATCH], b[AMG_BATCH];
         amg_local column[AMG_BATCH];
         AMG_UNROLL
         for (int j = 0; j < AMG_BATCH; j++) {
             amg_local at = e + j * t.width;
-            a[j] = at < end ? value[at] : 0;
+            a[j] = at < end ? (REAL)value[at] : 0;
             column[j] = at < end ? k.column[at] : 0;
         }
         AMG_UNROLL
@@ -76,7 +88,7 @@ AMG_KERNEL void TYPED_KERNEL(row_product)(apply_args k, amg_team t, amg_local p)
         AMG_UNROLL
         for (int j = 0; j < AMG_BATCH; j++) sum += a[j] * b[j];
     }
-    REAL product = (REAL)team_sum(t, sum);
+    REAL product = TYPED(in_units)(sizeof(REAL) == 8 ? (REAL)team_sum(t, sum) : team_sum_fp32(t, (float)sum));
     if (!t.lane) TYPED(finish_row)(k.u, i, added, product, t.sums);
 }
 
@@ -86,5 +98,6 @@ AMG_KERNEL void TYPED_KERNEL(combine)(apply_args k, amg_local i, double *sums) {
 }
 
 #undef REAL
+#undef VALUE
 #undef TYPED
 #undef TYPED_KERNEL

@@ -5,7 +5,7 @@
 #ifndef AMG_KERNELS_CG_H
 #define AMG_KERNELS_CG_H
 
-#include "kernels/slices.h"
+#include "kernels/reals.h"
 
 typedef enum {
     CG_RUNNING,

@@ -54,7 +54,7 @@ AMG_KERNEL void survey_rows_kernel(survey_rows_args k, amg_team t, amg_local i) 
 AMG_KERNEL void strong_links_kernel(strong_links_args k, amg_team t, amg_local i) {
     amg_local count = 0, end = k.a.start[i + 1];
     double largest = k.largest[i];
-    for (amg_local e = k.a.start[i] + t.lane; e - t.lane < end; e += t.width) {
+    for (amg_local e = k.a.start[i] + t.lane; team_any(t, e < end); e += t.width) {
         double size = e < end ? link_size(k, i, e) : 0;
         bool strong = size > 0 && size >= k.theta * fmin(largest, k.largest[k.a.column[e]]);
         amg_local found, position = count + team_rank(t, strong, &found);

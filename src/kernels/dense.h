@@ -3,7 +3,7 @@
 #ifndef AMG_KERNELS_DENSE_H
 #define AMG_KERNELS_DENSE_H
 
-#include "kernels/slices.h"
+#include "kernels/values.h"
 
 enum { DENSE_BLOCK = 16 };
 

@@ -54,6 +54,18 @@ AMG_KERNEL double team_sum(amg_team t, double value) {
     return value;
 }
 
+AMG_KERNEL float team_sum_fp32(amg_team t, float value) {
+    for (int step = t.width / 2; step; step /= 2) {
+        uint32_t bits;
+        float other;
+        memcpy(&bits, &value, sizeof bits);
+        bits = team_read(t, bits, t.lane ^ step);
+        memcpy(&other, &bits, sizeof other);
+        value += other;
+    }
+    return value;
+}
+
 AMG_KERNEL amg_local team_count(amg_team t, amg_local count) {
     for (int step = t.width / 2; step; step /= 2)
         count += (amg_local)team_read(t, (uint32_t)count, t.lane ^ step);

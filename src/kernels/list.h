@@ -12,10 +12,12 @@
     TEAM(product_count) TEAM(product_fill) \
     /* slices.h */ \
     TEAM(flag_border) SUM(split_rows) TEAM(slice_widths) TEAM(sort_window) TEAM(slice_bases) \
-    ROW(slice_columns) ROW(slice_values) TEAM(row_values) \
+    ROW(slice_columns) \
+    /* values.h */ \
+    TEAM(slice_values) TEAM(row_values) \
     /* apply.h */ \
     SUM(slice_product_64) SUM(slice_product_32) TEAM(row_product_64) TEAM(row_product_32) \
-    SUM(combine_64) SUM(combine_32) \
+    SUM(slice_product_16) TEAM(row_product_16) SUM(combine_64) SUM(combine_32) \
     /* dense.h */ \
     TEAM(densify) TEAM(sweep_pivot) ROW(sweep_panel) TEAM(sweep_update) ROW(sweep_finish) TEAM(dense_solve) \
     /* scaling.h */ \

@@ -7,6 +7,12 @@
 /* Every lane arrives, and sees what the others wrote before. */
 AMG_KERNEL void team_sync(amg_team t) { (void)t; }
 
+/* Whether any lane of the teams that run in step passed true. */
+AMG_KERNEL bool team_any(amg_team t, bool flag) {
+    (void)t;
+    return flag;
+}
+
 /* The `value` that `lane` passed. */
 AMG_KERNEL uint32_t team_read(amg_team t, uint32_t value, int lane) {
     (void)t, (void)lane;

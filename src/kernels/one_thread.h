@@ -9,6 +9,9 @@
 #define AMG_UNROLL _Pragma("GCC unroll 16")
 #define AMG_BATCH 1 /* entries that a lane loads before it uses the first; a CPU looks ahead by itself */
 
+/* Reads a slot that other lanes may be claiming. */
+AMG_KERNEL amg_local atomic_read(const amg_local *slot) { return *slot; }
+
 /* Stores `value` if the slot holds `expected`. Returns what it held. */
 AMG_KERNEL amg_local atomic_claim(amg_local *slot, amg_local expected, amg_local value) {
     amg_local held = *slot;

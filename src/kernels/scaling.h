@@ -2,7 +2,7 @@
 #ifndef AMG_KERNELS_SCALING_H
 #define AMG_KERNELS_SCALING_H
 
-#include "kernels/slices.h"
+#include "kernels/reals.h"
 
 /* scale = D^-1/2, or 0 where the diagonal does not exceed `floor` (zero if absent).
  * Sum 0 counts those rows, sum 1 adds up the scales and sum 2 the diagonal. */

@@ -1,8 +1,13 @@
 /* Sliced ELL, and the kernels that convert compressed rows to it.
  *
  * A slice is SLICE_ROWS rows, padded to the longest. Its j-th strip holds the j-th entry of each row, side
- * by side. A column is the strip's base plus a 16-bit offset; a slice in which some offset does not fit
- * also stores the upper halves. Padding has the value zero and the base as its column. */
+ * by side, and has a base column. The slice stores as few planes of 16-bit offsets as it can:
+ *
+ *   none: column = base + row, for rows that repeat one pattern
+ *   one:  column = base + offset
+ *   two:  the same, with the offsets' upper halves in the second plane
+ *
+ * Padding has the value zero and the base as its column. */
 #ifndef AMG_KERNELS_SLICES_H
 #define AMG_KERNELS_SLICES_H
 
@@ -19,10 +24,10 @@ typedef struct {
 AMG_KERNEL amg_local row_at(row_set rows, amg_local p) { return rows.map ? rows.map[p] : p; }
 
 typedef struct {
-    amg_local *start;      /* each slice's first strip */
-    amg_local *high_start; /* and its first strip of upper halves */
+    amg_local *start;        /* each slice's first strip */
+    amg_local *offset_start; /* and its first strip of offsets */
     amg_local *base;
-    uint16_t *low, *high;
+    uint16_t *offset;
 } slices;
 
 /* A border row has a ghost column, or is one of the rows from `own_rows` on. */
@@ -58,6 +63,7 @@ typedef struct {
     csr a;
     row_set rows;
     amg_local *out;
+
 } slice_widths_args, sort_window_args;
 
 AMG_KERNEL void slice_widths_kernel(slice_widths_args k, amg_team t, amg_local slice) {
@@ -97,81 +103,44 @@ typedef struct {
     slices s;
 } slice_bases_args, slice_columns_args;
 
-/* Finds the base of each strip, and leaves the slice's number of upper strips in high_start. */
+/* Finds the base of each strip, and leaves the slice's number of offset strips in offset_start. */
 AMG_KERNEL void slice_bases_kernel(slice_bases_args k, amg_team t, amg_local slice) {
     amg_local first = slice * SLICE_ROWS, end = AMG_MIN(first + SLICE_ROWS, k.rows.count);
-    amg_local strip = k.s.start[slice], width = k.s.start[slice + 1] - strip, wide = 0;
+    amg_local strip = k.s.start[slice], width = k.s.start[slice + 1] - strip, planes = 0;
+    amg_local leader = row_at(k.rows, first), *leader_column = k.a.column + k.a.start[leader];
     FOR_LANES (t, j, 0, width) {
-        amg_local least = INT32_MAX, most = 0;
+        amg_local least = INT32_MAX, most = 0,
+                  shift = j < row_length(k.a, leader) ? leader_column[j] - leader : 0;
+        bool repeats = true;
         for (amg_local p = first; p < end; p++) {
             amg_local i = row_at(k.rows, p);
-            if (j >= row_length(k.a, i)) continue;
-            amg_local column = k.a.column[k.a.start[i] + j];
-            least = AMG_MIN(least, column);
+            bool present = j < row_length(k.a, i);
+            amg_local column = present ? k.a.column[k.a.start[i] + j] : -1;
+            repeats &= present && column - i == shift;
+            if (present) least = AMG_MIN(least, column);
             most = AMG_MAX(most, column);
         }
         k.s.base[strip + j] = least;
-        wide |= most - least > UINT16_MAX;
+        planes = AMG_MAX(planes, most - least > UINT16_MAX ? 2 : !repeats);
     }
-    wide = team_max(t, wide);
-    if (!t.lane) k.s.high_start[slice] = wide ? width : 0;
+    planes = team_max(t, planes);
+    if (!planes)
+        FOR_LANES (t, j, 0, width) k.s.base[strip + j] = leader_column[j] - leader;
+    if (!t.lane) k.s.offset_start[slice] = planes * width;
 }
 
 /* Runs over whole slices, so that the rows past the end are padded too. */
 AMG_KERNEL void slice_columns_kernel(slice_columns_args k, amg_local p) {
     amg_local slice = p / SLICE_ROWS, strip = k.s.start[slice], width = k.s.start[slice + 1] - strip;
-    amg_local first = 0, length = 0, high = k.s.high_start[slice];
-    bool wide = k.s.high_start[slice + 1] > high;
+    amg_local first = 0, length = 0, stored = k.s.offset_start[slice + 1] - k.s.offset_start[slice];
+    uint16_t *out = k.s.offset + (size_t)k.s.offset_start[slice] * SLICE_ROWS;
     if (p < k.rows.count) first = k.a.start[row_at(k.rows, p)], length = row_length(k.a, row_at(k.rows, p));
-    for (amg_local j = 0; j < width; j++) {
+    for (amg_local j = 0; stored && j < width; j++) {
         uint32_t offset = j < length ? (uint32_t)(k.a.column[first + j] - k.s.base[strip + j]) : 0;
-        k.s.low[(size_t)(strip + j) * SLICE_ROWS + p % SLICE_ROWS] = (uint16_t)offset;
-        if (wide) k.s.high[(size_t)(high + j) * SLICE_ROWS + p % SLICE_ROWS] = (uint16_t)(offset >> 16);
+        size_t at = (size_t)j * SLICE_ROWS + p % SLICE_ROWS;
+        out[at] = (uint16_t)offset;
+        if (stored > width) out[(size_t)width * SLICE_ROWS + at] = (uint16_t)(offset >> 16);
     }
-}
-
-/* Entry (i, j) is stored times row[i] and column[j]; a factor that is absent is 1. */
-typedef struct {
-    const double *row, *column;
-} entry_scaling;
-
-typedef struct {
-    csr a;
-    row_set rows;
-    const amg_local *slice_start;
-    entry_scaling scaling;
-    amg_precision precision;
-    void *value;
-} slice_values_args, row_values_args;
-
-AMG_KERNEL double scaled_entry(csr a, entry_scaling s, amg_local i, amg_local e) {
-    return s.row ? a.value[e] * (s.row[i] * s.column[a.column[e]]) : a.value[e];
-}
-
-AMG_KERNEL void store_real(void *array, amg_precision precision, size_t at, double value) {
-    if (precision == FP64)
-        ((double *)array)[at] = value;
-    else
-        ((float *)array)[at] = (float)value;
-}
-
-AMG_KERNEL double load_real(const void *array, amg_precision precision, size_t at) {
-    return precision == FP64 ? ((const double *)array)[at] : ((const float *)array)[at];
-}
-
-AMG_KERNEL void slice_values_kernel(slice_values_args k, amg_local p) {
-    amg_local slice = p / SLICE_ROWS, strip = k.slice_start[slice], width = k.slice_start[slice + 1] - strip;
-    amg_local i = 0, first = 0, length = 0;
-    if (p < k.rows.count) i = row_at(k.rows, p), first = k.a.start[i], length = row_length(k.a, i);
-    for (amg_local j = 0; j < width; j++)
-        store_real(k.value, k.precision, (size_t)(strip + j) * SLICE_ROWS + p % SLICE_ROWS,
-                   j < length ? scaled_entry(k.a, k.scaling, i, first + j) : 0);
-}
-
-/* The same for a matrix that stays in compressed rows. */
-AMG_KERNEL void row_values_kernel(row_values_args k, amg_team t, amg_local i) {
-    FOR_LANES (t, e, k.a.start[i], k.a.start[i + 1])
-        store_real(k.value, k.precision, (size_t)e, scaled_entry(k.a, k.scaling, i, e));
 }
 
 #endif

@@ -1,4 +1,8 @@
-/* A team is a group of lanes that work on one item and share scratch memory. */
+/* A team is a group of lanes that work on one item and share scratch memory.
+ *
+ * Teams narrower than a warp run in step, since a GPU that lets them part runs them one after another.
+ * So all must make the same sequence of team_ calls: no return before the last, and a loop that makes any
+ * runs while team_any() says so. Only a kernel that is launched with whole warps is free of this rule. */
 #ifndef AMG_KERNELS_TEAM_H
 #define AMG_KERNELS_TEAM_H
 
@@ -8,7 +12,7 @@ enum { AMG_SUMS = 3 };
 
 typedef struct {
     int lane, width;  /* the width is a power of two, at most the back end's warp */
-    uint64_t members; /* the back end's own name for these lanes */
+    uint64_t members; /* the back end's own name for the lanes that run in step */
     void *scratch;    /* aligned to 8 bytes, and not cleared */
     double *sums;     /* this lane's share of the launch's sums */
 } amg_team;

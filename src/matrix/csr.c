@@ -20,7 +20,7 @@ void csr_free(device *d, csr *a) {
 
 launch csr_teams(const device *d, csr a) {
     /* Few rows cannot fill a GPU, so they get more lanes each. */
-    return teams(d, a.rows, csr_mean_length(a) / (a.rows < 20000 ? 2 : 8));
+    return teams(d, a.rows, csr_mean_length(a) / (a.rows < 20000 ? 2 : 4));
 }
 
 csr csr_transpose(device *d, csr a, amg_local columns) {

@@ -43,14 +43,12 @@ static void slice_part(device *d, csr a, layout_part *part) {
     slices *s = &part->s;
     amg_local count = slices_in(part->rows);
     s->base = DEVICE_NEW(d, amg_local, part->strips);
-    s->high_start = DEVICE_NEW(d, amg_local, count + 1);
+    s->offset_start = DEVICE_NEW(d, amg_local, count + 1);
     LAUNCH(d, slice_bases, teams(d, count, (double)part->strips / count), a, part->rows, *s);
-    part->high_strips = device_scan(d, s->high_start, count);
-    s->low = DEVICE_NEW(d, uint16_t, (size_t)part->strips * SLICE_ROWS);
-    s->high = DEVICE_NEW(d, uint16_t, (size_t)part->high_strips * SLICE_ROWS);
+    part->offset_strips = device_scan(d, s->offset_start, count);
+    s->offset = DEVICE_NEW(d, uint16_t, (size_t)part->offset_strips * SLICE_ROWS);
     LAUNCH(d, slice_columns, each(count * SLICE_ROWS), a, part->rows, *s);
-    ledger_work(&d->ledger, 0,
-                (int64_t)(4.0 * part->entries + 2 * (padded(part->strips) + padded(part->high_strips))));
+    ledger_work(&d->ledger, 0, (int64_t)(4.0 * part->entries + 2 * padded(part->offset_strips)));
 }
 
 static void split_rows(device *d, layout *l, amg_local own_rows, amg_local own_columns) {
@@ -95,8 +93,8 @@ layout layout_create_transposed(device *d, const matrix *m, csr r, storage_forma
 void layout_free(device *d, layout *l) {
     for (layout_part *part = l->part; part < l->part + LAYOUT_PARTS; part++) {
         device_free(d, part->rows.map);
-        device_free(d, part->s.start), device_free(d, part->s.high_start);
-        device_free(d, part->s.base), device_free(d, part->s.low), device_free(d, part->s.high);
+        device_free(d, part->s.start), device_free(d, part->s.offset_start);
+        device_free(d, part->s.base), device_free(d, part->s.offset);
     }
     *l = (layout){0};
 }

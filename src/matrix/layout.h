@@ -15,7 +15,7 @@ typedef struct {
     amg_local entries;
     bool sliced;
     slices s;
-    amg_local strips, high_strips;
+    amg_local strips, offset_strips;
 } layout_part;
 
 typedef struct {

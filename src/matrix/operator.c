@@ -1,36 +1,54 @@
 #include "matrix/operator.h"
 
-linear_operator operator_create(device *d, const layout *l, entry_scaling scaling, amg_precision precision) {
-    linear_operator op = {.layout = l, .precision = precision};
-    const csr a = l->rows;
-    const size_t real = precision_bytes(precision);
-    slice_values_args k = {.a = a, .scaling = scaling, .precision = precision};
-    for (int i = 0; i < LAYOUT_PARTS; i++) {
-        const layout_part *part = &l->part[i];
-        if (!part->sliced) continue;
-        k.rows = part->rows, k.slice_start = part->s.start;
-        k.value = op.slice_value[i] = device_alloc(d, (size_t)part->strips * SLICE_ROWS * real);
-        LAUNCH_WITH(d, slice_values, each((part->rows.count + SLICE_ROWS - 1) / SLICE_ROWS * SLICE_ROWS), &k);
+static launch part_teams(const device *d, const layout_part *part) {
+    return csr_teams(d, (csr){.rows = part->rows.count, .entries = part->entries});
+}
+
+static void store_part(device *d, linear_operator *op, int which, values_args k) {
+    const layout_part *part = &op->layout->part[which];
+    k.rows = part->rows, k.slice_start = part->s.start;
+    if (part->sliced) {
+        k.value = op->slice_value[which] =
+            device_alloc(d, (size_t)part->strips * SLICE_ROWS * precision_bytes(op->stored));
+        amg_local rows = (part->rows.count + SLICE_ROWS - 1) / SLICE_ROWS * SLICE_ROWS;
+        LAUNCH_WITH(d, slice_values, teams(d, rows, fmin(4, 0.25 * part->entries / rows)), &k);
+    } else if (!op->borrows_values) {
+        k.value = op->row_value;
+        LAUNCH_WITH(d, row_values, part_teams(d, part), &k);
     }
-    op.borrows_values = precision == FP64 && !scaling.row;
-    if (op.borrows_values)
-        op.row_value = a.value;
-    else if (layout_needs_rows(l)) {
-        k.value = op.row_value = device_alloc(d, (size_t)a.entries * real);
-        LAUNCH_WITH(d, row_values, csr_teams(d, a), &k);
-    }
+}
+
+static linear_operator store_values(device *d, const layout *l, values_args k, amg_precision precision) {
+    const csr a = k.a = l->rows;
+    const size_t bytes = (size_t)a.entries * precision_bytes(k.precision);
+    linear_operator op = {.layout = l, .precision = precision, .stored = k.precision};
+    op.borrows_values = op.stored == FP64 && !k.scaling.row;
+    op.row_value = op.borrows_values ? a.value : layout_needs_rows(l) ? device_alloc(d, bytes) : NULL;
+    if (op.stored == FIXED16) k.shift = op.shift = DEVICE_NEW(d, float, a.rows);
+    for (int i = 0; i < LAYOUT_PARTS; i++) store_part(d, &op, i, k);
     if (!op.borrows_values || l->format == FORMAT_SLICES)
-        ledger_work(&d->ledger, scaling.row ? 2 * (int64_t)a.entries : 0,
-                    csr_bytes(a) + a.entries * (int64_t)real);
+        ledger_work(&d->ledger, k.scaling.row ? 2 * (int64_t)a.entries : 0, csr_bytes(a) + (int64_t)bytes);
     if (l->format == FORMAT_LIBRARY)
         op.library = device_library_plan(
             d, &(library_matrix){a.rows, l->columns, a.entries, a.start, a.column, op.row_value, precision});
     return op;
 }
 
+linear_operator operator_create(device *d, const layout *l, entry_scaling scaling, amg_precision precision) {
+    return store_values(d, l, (values_args){.scaling = scaling, .precision = precision}, precision);
+}
+
+linear_operator operator_create_unit(device *d, const layout *l, const double *scale, bool flat,
+                                     amg_precision precision) {
+    amg_precision stored = precision == FP32 && l->format != FORMAT_LIBRARY ? FIXED16 : precision;
+    return store_values(d, l, (values_args){.scaling = {scale, scale}, .precision = stored, .flat = flat},
+                        precision);
+}
+
 void operator_free(device *d, linear_operator *op) {
     for (int i = 0; i < LAYOUT_PARTS; i++) device_free(d, op->slice_value[i]);
     if (!op->borrows_values) device_free(d, op->row_value);
+    device_free(d, op->shift);
     device_library_free(d, &op->library);
     *op = (linear_operator){0};
 }
@@ -65,29 +83,28 @@ static int64_t part_bytes(const layout_part *part, int64_t real) {
     int64_t bytes = part->rows.map ? index * rows : 0;
     if (!part->sliced) return bytes + index * rows + (index + real) * part->entries;
     return bytes + 2 * index * ((rows + SLICE_ROWS - 1) / SLICE_ROWS) +
-           (index + SLICE_ROWS * (half + real)) * part->strips + SLICE_ROWS * half * part->high_strips;
+           (index + SLICE_ROWS * real) * part->strips + SLICE_ROWS * half * part->offset_strips;
 }
 
 static void apply_part(device *d, const linear_operator *op, int which, update u, double *sums) {
+    static const kernel_id products[][2] = {[FP64] = {KERNEL_row_product_64, KERNEL_slice_product_64},
+                                            [FP32] = {KERNEL_row_product_32, KERNEL_slice_product_32},
+                                            [FIXED16] = {KERNEL_row_product_16, KERNEL_slice_product_16}};
     const layout *l = op->layout;
     const layout_part *part = &l->part[which];
-    bool wide = op->precision == FP64;
     apply_args k = {u,
                     part->rows,
                     part->s,
                     l->rows.start,
                     l->rows.column,
-                    part->sliced ? op->slice_value[which] : op->row_value};
-    launch how = part->sliced ? each(part->rows.count)
-                              : csr_teams(d, (csr){.rows = part->rows.count, .entries = part->entries});
-    how = with_sums(how, sums, sums_of(&u));
+                    part->sliced ? op->slice_value[which] : op->row_value,
+                    op->shift};
+    launch how = with_sums(part->sliced ? each(part->rows.count) : part_teams(d, part), sums, sums_of(&u));
     how.add = which == BORDER;
-    if (part->sliced)
-        device_launch(d, wide ? KERNEL_slice_product_64 : KERNEL_slice_product_32, how, &k);
-    else
-        device_launch(d, wide ? KERNEL_row_product_64 : KERNEL_row_product_32, how, &k);
-    ledger_work(&d->ledger, 2 * (int64_t)part->entries,
-                part_bytes(part, (int64_t)precision_bytes(op->precision)));
+    device_launch(d, products[op->stored][part->sliced], how, &k);
+    int64_t shifts = op->shift ? part->rows.count : 0;
+    ledger_work(&d->ledger, 2 * (int64_t)part->entries + 3 * shifts,
+                part_bytes(part, (int64_t)precision_bytes(op->stored)) + shifts * (int64_t)sizeof *op->shift);
 }
 
 /* The library cannot carry the update, so that takes a second pass. */

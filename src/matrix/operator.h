@@ -6,8 +6,10 @@
 #include "matrix/layout.h"
 
 typedef struct {
-    const layout *layout; /* borrowed; operators of different precisions share one */
-    amg_precision precision;
+    const layout *layout;    /* borrowed; operators of different precisions share one */
+    amg_precision precision; /* of the vectors */
+    amg_precision stored;    /* of the values */
+    float *shift;            /* of the diagonal, with FIXED16 values */
     void *slice_value[LAYOUT_PARTS];
     void *row_value;
     bool borrows_values; /* of the layout's compressed rows */
@@ -16,6 +18,11 @@ typedef struct {
 
 /* Local. Stores the layout's entries, scaled and rounded. */
 linear_operator operator_create(device *d, const layout *l, entry_scaling scaling, amg_precision precision);
+/* Local. The same for a square matrix that `scale` takes to a unit diagonal. Vectors in fp32 get FIXED16
+ * values, unless a library multiplies. kernels/values.h explains `flat`. */
+linear_operator operator_create_unit(device *d, const layout *l, const double *scale, bool flat,
+                                     amg_precision precision);
+
 void operator_free(device *d, linear_operator *op);
 
 /* Collective. Carries out `u`, and leaves this rank's part of its dot products in `sums` (device).

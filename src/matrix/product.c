@@ -2,19 +2,28 @@
 
 #include "kernels/product.h"
 
+/* The shape of the teams, as measured on an H100. A group covers a row of B: in a few steps when counting,
+ * and in about one when filling, where each step costs a turn. A team has enough lanes that its table leaves
+ * room for the GPU's other threads. */
+static launch shape_teams(const device *d, bool filling, amg_local count, product_args *k) {
+    const double a_length = csr_mean_length(k->a), b_length = csr_mean_length(k->b);
+    const double size = ldexp(1, k->table_bits);
+    const double bytes = size * (double)(sizeof(amg_local) + (filling ? sizeof(double) : 0));
+    k->span = teams(d, count, b_length * (filling ? 0.75 : 0.125)).width;
+    double width = filling ? fmax(fmax(k->span, fmin(4, a_length / 4)), bytes / 96)
+                           : fmax(k->span * a_length / 8, bytes / 192);
+    return with_scratch(teams(d, count, fmin(width, size)), (size_t)bytes);
+}
+
 /* Runs a pass over all rows with a small table, then over the rows left with ever larger ones. So the
  * memory needed beyond the result is bounded, however many multiplications there are. */
 static void run_rounds(device *d, kernel_id pass, product_args k, double slots, double *products) {
-    const size_t slot_bytes = sizeof(amg_local) + (pass == KERNEL_product_fill ? sizeof(double) : 0);
-    const double lane_bytes = 192; /* of scratch; more would keep a GPU from running enough threads */
     amg_local count = k.a.rows, *lists[2] = {NULL, NULL};
     k.later_count = DEVICE_NEW(d, amg_local, 1);
     k.table_bits = 3;
     while ((1 << k.table_bits) < slots && k.table_bits < 12) k.table_bits++;
     for (int round = 0; count; round++, k.table_bits = AMG_MIN(k.table_bits + 2, 30)) {
-        size_t size = (size_t)1 << k.table_bits;
-        double width = fmax(0.75 * csr_mean_length(k.b), (double)(size * slot_bytes) / lane_bytes);
-        launch how = with_scratch(teams(d, count, fmin(width, (double)size)), size * slot_bytes);
+        launch how = shape_teams(d, pass == KERNEL_product_fill, count, &k);
         if (products) how = with_sums(how, d->sums, 1), how.add = round > 0;
         if (round < 2) lists[round] = DEVICE_NEW(d, amg_local, count);
         k.todo = k.later;

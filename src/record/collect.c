@@ -19,7 +19,10 @@ void collect_patterns(report *r, MPI_Comm group, const pattern_log *log) {
 
 static phrase format_of(const linear_operator *op) {
     if (!op->layout) return phrase_of("%s", "");
-    return phrase_of("%s %s", layout_format_name(op->layout), op->precision == FP64 ? "fp64" : "fp32");
+    return phrase_of("%s %s", layout_format_name(op->layout),
+                     op->stored == FP64   ? "fp64"
+                     : op->stored == FP32 ? "fp32"
+                                          : "fixed16");
 }
 
 static level_part part_of_level(const solver *s, int index) {
@@ -57,7 +60,7 @@ void collect_levels(report *r, MPI_Comm group, const solver *s) {
     level_part parts[AMG_MAX_LEVELS] = {{0}};
     for (int i = 0; i < count; i++) parts[i] = part_of_level(s, i);
     r->level_parts = group_gather(group, parts, (size_t)count, sizeof *parts);
-    r->result.gershgorin_retry = h && h->cautious;
+
     for (int i = 0; i < count; i++) {
         level_summary *level = list_extend(&r->levels, 1, sizeof *level);
         level->level = i;

@@ -19,13 +19,27 @@ static list path_in(const char *folder, const char *name) {
     return path;
 }
 
-static bool clear_name(const char *folder, const char *name, bool replace, fault *f) {
-    list path = path_in(folder, name);
-    bool ok = file_may_write(text_of(&path), replace, f);
-    if (ok && replace && unlink(text_of(&path)) && errno != ENOENT) ok = file_failed(text_of(&path), f);
+typedef enum { REFUSE, ALLOW, REMOVE } treatment;
+
+static bool treat_file(const char *folder, phrase name, treatment how, fault *f) {
+    list path = path_in(folder, name.text);
+    bool ok = file_may_write(text_of(&path), how != REFUSE, f);
+    if (ok && how == REMOVE && unlink(text_of(&path)) && errno != ENOENT) ok = file_failed(text_of(&path), f);
     list_free(&path);
     return ok;
 }
+
+static bool treat_earlier_dump(const char *folder, treatment how, fault *f) {
+    bool ok = true;
+    for (const char *name = "Abx"; ok && *name; name++)
+        ok = treat_file(folder, phrase_of("%c", *name), how, f);
+    for (int level = 0; ok && level < AMG_MAX_LEVELS; level++)
+        ok = treat_file(folder, phrase_of("A%d", level + 1), how, f) &&
+             treat_file(folder, phrase_of("P%d", level), how, f);
+    return ok;
+}
+
+bool dump_clear(const char *folder, fault *f) { return treat_earlier_dump(folder, REMOVE, f); }
 
 bool dump_prepare(const char *folder, bool replace, fault *f) {
     list path = {0};
@@ -37,12 +51,7 @@ bool dump_prepare(const char *folder, bool replace, fault *f) {
     }
     bool ok = !access(path.items, W_OK | X_OK) || file_failed(folder, f);
     list_free(&path);
-    for (const char *name = "Abx"; ok && *name; name++)
-        ok = clear_name(folder, phrase_of("%c", *name).text, replace, f);
-    for (int level = 0; ok && level < AMG_MAX_LEVELS; level++)
-        ok = clear_name(folder, phrase_of("A%d", level + 1).text, replace, f) &&
-             clear_name(folder, phrase_of("P%d", level).text, replace, f);
-    return ok;
+    return ok && treat_earlier_dump(folder, replace ? ALLOW : REFUSE, f);
 }
 
 typedef struct {

@@ -13,8 +13,11 @@ typedef struct {
     const linear_system *system;
 } dump;
 
-/* Local. Makes the folder. Refuses an earlier dump there or, with `replace`, removes it. */
+/* Local. Makes the folder. Without `replace`, refuses an earlier dump there. */
 bool dump_prepare(const char *folder, bool replace, fault *f);
+
+/* Local. Removes an earlier dump, which may have more levels than the next. */
+bool dump_clear(const char *folder, fault *f);
 
 /* Collective, and each ends in agreement. */
 void dump_system(const dump *to);                         /* A.mtx and b.mtx */

@@ -143,8 +143,7 @@ solve_result solver_solve(solver *s, const double *b) {
     while (!result.outcome) {
         double before = result.residual;
         run_iterations(s, &result);
-        if (result.outcome == CG_INDEFINITE_PRECONDITIONER && preconditioner_retreat(&s->pc)) {
-            cg_capture(s);
+        if (result.outcome == CG_INDEFINITE_PRECONDITIONER && solver_retreat(s)) {
             result = start_from_zero(s, b);
             continue;
         }

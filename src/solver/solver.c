@@ -41,6 +41,12 @@ solver *solver_create(comm *c, const linear_system *system, const options *o, so
     return s;
 }
 
+bool solver_retreat(solver *s) {
+    if (!preconditioner_retreat(&s->pc)) return false;
+    cg_capture(s);
+    return true;
+}
+
 void solver_destroy(solver *s) {
     if (!s) return;
     device *d = s->comm->device;

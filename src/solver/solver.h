@@ -46,6 +46,10 @@ solver *solver_create(comm *c, const linear_system *system, const options *o, so
 /* Collective. Solves from zero into s->x, and allocates no device memory. */
 solve_result solver_solve(solver *s, const double *b);
 
+/* Local. Changes to a preconditioner that is positive definite for certain, as a solve does when it must.
+ * False if there is nothing to change. */
+bool solver_retreat(solver *s);
+
 void solver_destroy(solver *s);
 
 /* Why a solve ended, for people. */

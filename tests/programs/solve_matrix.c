@@ -58,7 +58,7 @@ static void print_outcome(const solver *s, solve_result result) {
     json_open(&j, NULL, '{');
     json_text(&j, "outcome", f->status ? f->text : outcome_text(result.outcome));
     json_integer(&j, "iterations", result.iterations);
-    json_bool(&j, "wide_slices", s->layout.part[INTERIOR].high_strips > 0);
+    json_bool(&j, "wide_slices", s->layout.part[INTERIOR].offset_strips > s->layout.part[INTERIOR].strips);
     json_open(&j, "level_rows", '[');
     for (int i = 0; s->pc.amg && i < s->pc.amg->count; i++)
         json_integer(&j, NULL, s->pc.amg->level[i].a.space.total);

@@ -93,14 +93,15 @@ def test_flops_agree_with_the_dumped_operators(backend, tmp_path):
     matrices, prolongators = oracle.hierarchy(tmp_path)
     its = run["iterations"]
     # Flops a row beside the product, over a cycle's smoothing steps: 1 for the factor, and 2 a term or dot.
+    # The product itself has 3 a row for the diagonal's shift.
     smoothing = {0: (1, 5 + 2), 1: (3, 5 + 5 + 7), 2: (5, 5 + 7 + 5 + 7 + 7)}
     assert len(prolongators) >= 2
     with h5py.File(tmp_path / "run.h5") as record:
         for level, (a, p) in enumerate(zip(matrices, prolongators, strict=False)):
             n, (steps, per_row) = a.shape[0], smoothing[min(level, 2)]
             expected = {
-                "smooth": steps * 2 * a.nnz + per_row * n,
-                "residual": 2 * a.nnz + 3 * n,
+                "smooth": steps * (2 * a.nnz + 3 * n) + per_row * n,
+                "residual": (2 * a.nnz + 3 * n) + 3 * n,
                 "restrict": 2 * p.nnz,
                 "prolong": 2 * p.nnz + 2 * n,
             }

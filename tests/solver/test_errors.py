@@ -87,6 +87,7 @@ def test_outputs_are_checked_before_any_work(tmp_path):
     assert "--overwrite" in refusal(2, "solve", out=taken, **large)
     assert "--overwrite" in refusal(2, "solve", dump=tmp_path, **large)
     assert "No such file or directory" in refusal(4, "solve", out=tmp_path / "missing" / "run.h5", **large)
+    assert "No such file" in refusal(4, "solve", out="/no/such/run.h5", dump=tmp_path, overwrite=True, **large)
     assert "is a folder" in refusal(4, "solve", out=tmp_path, overwrite=True, **large)
     assert "Not a directory" in refusal(4, "solve", dump=taken / "dump", **large)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
@@ -131,6 +132,13 @@ def test_out_of_memory(machine, tmp_path, ranks):
     with h5py.File(tmp_path / "run.h5") as record:
         assert (record.attrs["status"], record.attrs["exit_status"]) == ("failed", 4)
         assert record.attrs["message"] in late
+
+
+@pytest.mark.parametrize("options", [{"refine": 4}, {"element": "fd7", "refine": 1, "cells": "1,100,100"}])
+def test_what_fits_is_not_refused(options):
+    options = {**options, "backend": "emulated", "pool": "off", "rtol": 0.1}
+    needed = solve(**options)["peak_device_bytes"]
+    assert solve(memory_limit=needed / 1e6, **options)["peak_device_bytes"] == needed
 
 
 @pytest.mark.parametrize(("backend", "ranks"), [("emulated", 1), ("cpu", 2)])

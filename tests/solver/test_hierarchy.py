@@ -111,8 +111,10 @@ def test_plain_cg_follows_the_textbook(machine, tmp_path, pc, ranks):
 
 def test_an_underestimated_eigenvalue_falls_back_to_gershgorin(machine):
     options = {"element": "q2", "refine": 3, "coefficient": "anisotropic", "contrast": 10, "rhs": "ones", **machine}
-    assert solve(lanczos_steps=1, **options)["gershgorin_retry"]
-    assert solve(2, lanczos_steps=1, **options)["gershgorin_retry"]
+    for ranks in (1, 2):
+        runs = [solve(ranks, lanczos_steps=1, solves=solves, **options) for solves in (1, 2)]
+        assert runs[0]["gershgorin_retry"]
+        assert runs[0]["levels"][0]["flops"] == runs[1]["levels"][0]["flops"]
     assert not solve(**options)["gershgorin_retry"]
 
 
@@ -124,8 +126,14 @@ def test_teams_of_any_width(tmp_path, lanes, ranks):
     assert_same_as_one_cpu(run, options)
 
 
+@pytest.mark.parametrize("coefficient", ["checkerboard", "random"])
+def test_mixed_precision_costs_no_iterations_at_high_contrast(backend, coefficient):
+    options = {"element": "q1", "refine": 5, "coefficient": coefficient, "contrast": 1e8, "rhs": "ones", **backend}
+    assert solve(**options)["iterations"] <= solve(precision="double", **options)["iterations"] + 1
+
+
 def test_the_formats_are_named(backend):
-    for precision, name in (("mixed", "fp32"), ("double", "fp64")):
+    for precision, name in (("mixed", "fixed16"), ("double", "fp64")):
         levels = solve(element="fd7", precision=precision, **backend)["levels"]
         assert levels[0]["a_format"] == ("csr " if backend["backend"] == "cpu" else "sell ") + name
         assert levels[-1]["a_format"] == "dense fp64"

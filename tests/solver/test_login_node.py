@@ -45,14 +45,15 @@ def test_the_most_cubic_grid(ranks, grid):
 
 @pytest.mark.parametrize("words", ["--ranks 0", "--ranks", "--ranks 3 --grid 2,2,1", "--ranks 2 --refine 9"])
 def test_bad_plans(words):
-    done = amgscale("plan", *words.split())
+    """These variables are those of a shell inside a Slurm job, where MPI_Init would fail."""
+    done = amgscale("plan", *words.split(), env={"SLURM_STEP_ID": 0, "SLURM_PROCID": 0, "SLURM_JOBID": 1})
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
 
 
 @pytest.mark.parametrize(
     ("ranks", "options"),
     [
-        (1, {"element": "q2", "refine": 4, "cells": "2,1,1"}),
+        (1, {"element": "q2", "refine": 4, "cells": "3,1,1"}),
         (1, {"element": "q1", "refine": 4, "cells": "3,3,3", "coefficient": "random", "precision": "double"}),
         (2, {"element": "fd7", "refine": 4, "cells": "4,3,3", "weak": True, "coefficient": "checkerboard"}),
         (1, {"element": "fd7", "refine": 5, "pc": "jacobi"}),

@@ -2,11 +2,12 @@
 
 import json
 import shlex
+import subprocess
 
 import h5py
 import numpy as np
 import pytest
-from harness import BUILD, PROGRAM, amgscale, launch, solve
+from harness import BUILD, LAUNCHER, PROGRAM, amgscale, launch, solve
 
 SMALL = {"element": "fd7", "refine": 4, "coarse_rows": 50}
 
@@ -97,6 +98,13 @@ def test_config_files(tmp_path, text):
     (tmp_path / "options").write_bytes(text.encode())
     assert solve(config=tmp_path / "options", backend="cpu")["unknowns"] == 7 * 3 * 3
     assert solve(refine=3, config=tmp_path / "options", backend="cpu")["unknowns"] == 15 * 7 * 7
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_config_from_a_pipe_that_only_rank_0_has(ranks):
+    command = [*([*LAUNCHER, "-n", "2"] if ranks > 1 else []), PROGRAM, "solve", "--json", "--config=/dev/stdin"]
+    done = subprocess.run(command, input=b"refine = 1\nbackend = cpu\n", capture_output=True, timeout=100, check=True)
+    assert json.loads(done.stdout)["unknowns"] == 27
 
 
 def test_a_crash_leaves_the_patterns_so_far(tmp_path):

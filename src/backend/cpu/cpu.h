@@ -15,7 +15,8 @@ size_t cpu_sort(void *state, const uint64_t *from, uint64_t *to, amg_local count
 enum { CPU_FAST_SCRATCH = 32 << 10 };
 
 static inline void store_sums(const launch *how, const double *sums) {
-    for (int i = 0; i < how->sum_count && i < AMG_SUMS; i++) how->sums[i] = sums[i] + (how->add ? how->sums[i] : 0);
+    for (int i = 0; i < how->sum_count && i < AMG_SUMS; i++)
+        how->sums[i] = sums[i] + (how->add ? how->sums[i] : 0);
 }
 
 #endif

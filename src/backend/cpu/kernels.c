@@ -8,7 +8,7 @@ static _Thread_local double fast[CPU_FAST_SCRATCH / sizeof(double)];
     static int run_##name(void *state, const launch *how, const void *args) {                                \
         (void)state;                                                                                         \
         const name##_args k = *(const name##_args *)args;                                                    \
-        double sums[AMG_SUMS] = {0};                                \
+        double sums[AMG_SUMS] = {0};                                                                         \
         const amg_team team = {.width = 1, .scratch = how->scratch ? how->scratch : fast, .sums = sums};     \
         (void)team;                                                                                          \
         for (amg_local i = how->first, end = i + how->count; i < end; i++) call;                             \

@@ -76,10 +76,12 @@ __global__ void __launch_bounds__(block_threads)
     double sums[AMG_SUMS] = {};
     int shift = __ffs(how.width) - 1, lane = threadIdx.x & (how.width - 1);
     unsigned team = threadIdx.x >> shift, teams = blockDim.x >> shift;
-    unsigned members = ~0U >> (warp_lanes - how.width) << (threadIdx.x % warp_lanes - lane);
+
     unsigned i = blockIdx.x * tiles * teams + team;
 #pragma unroll 1
-    for (; tiles && i < how.count; tiles--, i += teams) {
+    for (; tiles; tiles--, i += teams) {
+        unsigned members = __ballot_sync(~0U, i < how.count);
+        if (i >= how.count) continue;
         char *scratch = FastScratch ? reinterpret_cast<char *>(fast) + team * scratch_stride(how)
                                     : static_cast<char *>(how.scratch) + i * how.scratch_bytes;
         amg_team t = {lane, how.width, members, scratch, sums};

@@ -16,11 +16,21 @@ AMG_KERNEL uint32_t team_read(amg_team t, uint32_t value, int lane) {
     return __shfl_sync(static_cast<unsigned>(t.members), value, lane, t.width);
 }
 
+AMG_KERNEL bool team_any(amg_team t, bool flag) {
+    return t.width == 1 ? flag : __any_sync(static_cast<unsigned>(t.members), flag);
+}
+
 AMG_KERNEL amg_local team_rank(amg_team t, bool flag, amg_local *total) {
-    unsigned members = static_cast<unsigned>(t.members), me = 1U << threadIdx.x % 32;
-    unsigned flags = t.width == 1 ? (flag ? me : 0) : __ballot_sync(members, flag) & members;
+    unsigned flags = flag;
+    if (t.width > 1)
+        flags = __ballot_sync(static_cast<unsigned>(t.members), flag) >> (threadIdx.x % 32 - t.lane) &
+                ~0U >> (32 - t.width);
     *total = __popc(flags);
-    return __popc(flags & (me - 1));
+    return __popc(flags & ((1U << t.lane) - 1));
+}
+
+AMG_KERNEL amg_local atomic_read(const amg_local *slot) {
+    return *static_cast<const volatile amg_local *>(slot);
 }
 
 AMG_KERNEL amg_local atomic_claim(amg_local *slot, amg_local expected, amg_local value) {

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     list mappings;
+    int warp;
     int users; /* the memory is accessible while there are any */
 } emulator;
 
@@ -89,7 +90,7 @@ static size_t sort(void *state, const uint64_t *from, uint64_t *to, amg_local co
 static int run(void *state, kernel_id kernel, const launch *how, const void *args) {
     lend(state, true);
     if (how->width > 1)
-        emulated_run_team(kernel, how, args);
+        emulated_run_teams(kernel, how, args, ((emulator *)state)->warp);
     else
         cpu_kernels[kernel](NULL, how, args);
     lend(state, false);
@@ -122,7 +123,8 @@ bool emulated_open(backend *b, node_place place, fault *why) {
     b->separate_memory = b->coalesces = true;
     b->warp = (int)warp;
     b->chunk_bytes = 8 << 20;
-    b->state = HOST_NEW(emulator, 1);
+    emulator *e = b->state = HOST_NEW(emulator, 1);
+    e->warp = b->warp;
     b->close = close_emulator;
     b->kernels = kernels;
     b->allocate = allocate, b->release = release;

@@ -11,52 +11,57 @@ enum { STACK_BYTES = 64 << 10 };
 
 typedef struct {
     ucontext_t context;
+    amg_team team;
+    amg_local item;
     double sums[AMG_SUMS];
     uint32_t offer;
-    amg_local item;
+    bool done;
 } coroutine;
 
 typedef void team_body(const void *args, amg_team t, amg_local i);
 
+/* The teams that run in step. A team's `members` is the number of its first lane here. */
 typedef struct {
     team_body *body;
-    const launch *how;
     const void *args;
-    void *scratch;
     ucontext_t caller;
     coroutine lanes[EMULATED_MOST_LANES];
-    int started;
+    int count, started;
 } crew;
 
 static _Thread_local crew *active; /* makecontext() passes no pointer */
 
+static coroutine *lane_of(amg_team t, int lane) { return &active->lanes[t.members + lane]; }
+
 /* Lanes run from the last to the first, the opposite of a plain loop. */
 static void team_sync(amg_team t) {
-    coroutine *me = &active->lanes[t.lane], *next = &active->lanes[(t.lane + t.width - 1) % t.width];
-    if (me->item != active->lanes[t.width - 1].item)
-        fault_abort("internal error: the lanes of a team do not all meet");
-    swapcontext(&me->context, &next->context);
+    coroutine *me = lane_of(t, t.lane), *last = &active->lanes[active->count - 1];
+    if (me->done != last->done) fault_abort("internal error: the lanes of a kernel do not all meet");
+    if (active->count > 1) swapcontext(&me->context, me == active->lanes ? &last->context : &me[-1].context);
+}
+
+/* Everyone offers a value. Returns how many of the lanes [first, end) of the crew offered one that is not
+ * zero. */
+static amg_local canvass(amg_team t, uint32_t value, uint64_t first, uint64_t end, uint32_t *first_value) {
+    amg_local count = 0;
+    lane_of(t, t.lane)->offer = value;
+    team_sync(t);
+    for (uint64_t lane = first; lane < end; lane++) count += active->lanes[lane].offer != 0;
+    if (first_value) *first_value = active->lanes[first].offer;
+    team_sync(t);
+    return count;
 }
 
 static uint32_t team_read(amg_team t, uint32_t value, int from) {
-    active->lanes[t.lane].offer = value;
-    team_sync(t);
-    value = active->lanes[from].offer;
-    team_sync(t);
+    canvass(t, value, t.members + from, 0, &value);
     return value;
 }
 
+static bool team_any(amg_team t, bool flag) { return canvass(t, flag, 0, active->count, NULL) > 0; }
+
 static amg_local team_rank(amg_team t, bool flag, amg_local *total) {
-    amg_local below = 0;
-    active->lanes[t.lane].offer = flag;
-    team_sync(t);
-    *total = 0;
-    for (int other = 0; other < t.width; other++) {
-        if (other == t.lane) below = *total;
-        *total += (amg_local)active->lanes[other].offer;
-    }
-    team_sync(t);
-    return below;
+    *total = canvass(t, flag, t.members, t.members + t.width, NULL);
+    return canvass(t, flag, t.members, t.members + t.lane, NULL);
 }
 
 #include "kernels/all.h"
@@ -71,41 +76,49 @@ AMG_KERNELS(NONE, NONE, BODY)
 #define ENTRY(name) [KERNEL_##name] = body_##name,
 static team_body *const bodies[KERNEL_COUNT] = {AMG_KERNELS(NONE, NONE, ENTRY)};
 
+/* The first lane to return ends the crew's run: by then all have finished. */
 static void run_lane(void) {
-    const launch *how = active->how;
-    int me = how->width - ++active->started;
-    amg_team t = {
-        .lane = me, .width = how->width, .scratch = active->scratch, .sums = active->lanes[me].sums};
-    for (amg_local i = how->first; i < how->first + how->count; i++) {
-        active->lanes[me].item = i;
-        active->body(active->args, t, i);
-        team_sync(t);
-    }
+    coroutine *me = &active->lanes[active->count - ++active->started];
+    active->body(active->args, me->team, me->item);
+    me->done = true;
+    team_sync(me->team);
 }
 
-static void prepare_lane(crew *c, int i, char *stack) {
+static void prepare_lane(crew *c, int i, char *stacks) {
     ucontext_t *context = &c->lanes[i].context;
     getcontext(context);
-    context->uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
+    context->uc_stack = (stack_t){.ss_sp = stacks + (size_t)i * STACK_BYTES, .ss_size = STACK_BYTES};
     context->uc_link = &c->caller;
     makecontext(context, run_lane, 0);
 }
 
-void emulated_run_team(kernel_id kernel, const launch *how, const void *args) {
-    crew *c = active = HOST_NEW(crew, 1);
-    char *stacks = host_alloc((size_t)how->width, STACK_BYTES);
-    c->body = bodies[kernel], c->how = how, c->args = args;
-    c->scratch = host_alloc(how->scratch_bytes, 1);
-    for (int i = 0; i < how->width; i++) prepare_lane(c, i, stacks + (size_t)i * STACK_BYTES);
-    /* The first lane to finish ends the launch: by then all have passed their last item. */
-    swapcontext(&c->caller, &c->lanes[how->width - 1].context);
+static void run_crew(crew *c, const launch *how, amg_local first, char *stacks, char *scratch) {
+    for (int i = 0; i < c->count; i++) {
+        coroutine *lane = &c->lanes[i];
+        int team = i / how->width;
+        lane->team = (amg_team){i % how->width, how->width, (uint64_t)team * how->width,
+                                scratch + team * how->scratch_bytes, lane->sums};
+        lane->item = first + team, lane->done = false;
+        prepare_lane(c, i, stacks);
+    }
+    c->started = 0;
+    swapcontext(&c->caller, &c->lanes[c->count - 1].context);
+}
 
+void emulated_run_teams(kernel_id kernel, const launch *how, const void *args, int warp) {
+    const amg_local teams = warp / how->width, end = how->first + how->count;
+    crew *c = active = HOST_NEW(crew, 1);
+    char *stacks = host_alloc((size_t)warp, STACK_BYTES),
+         *scratch = host_alloc((size_t)teams, how->scratch_bytes);
+    c->body = bodies[kernel], c->args = args;
+    for (amg_local first = how->first; first < end; first += teams) {
+        c->count = AMG_MIN(teams, end - first) * how->width;
+        run_crew(c, how, first, stacks, scratch);
+    }
     double sums[AMG_SUMS] = {0};
-    for (int i = 0; i < how->width; i++)
+    for (int i = 0; i < warp; i++)
         for (int j = 0; j < AMG_SUMS; j++) sums[j] += c->lanes[i].sums[j];
     store_sums(how, sums);
-    free(c->scratch);
-    free(stacks);
-    free(c);
+    free(scratch), free(stacks), free(c);
     active = NULL;
 }
