@@ -22,6 +22,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 include(GNUInstallDirs)
 find_package(MPI 3 REQUIRED COMPONENTS C)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+include(cmake/Cuda.cmake)
 
 # Everything below the program, which the tests link too.
 file(GLOB library_sources CONFIGURE_DEPENDS
@@ -38,7 +39,12 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(amgscale_library PUBLIC "$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 endif()
 
-include(cmake/Cuda.cmake)
+if(TARGET amgscale_cuda)
+  target_sources(amgscale_library PRIVATE $<TARGET_OBJECTS:amgscale_cuda>)
+  # The runtime looks for the driver only when it is first used, so the program also starts without one.
+  target_link_libraries(amgscale_library PUBLIC CUDA::cusparse CUDA::cudart_static)
+  set_source_files_properties(src/backend/registry.c PROPERTIES COMPILE_DEFINITIONS AMGSCALE_HAVE_CUDA)
+endif()
 include(cmake/BuildInfo.cmake)
 
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -1,4 +1,4 @@
-# Adds the CUDA back end to amgscale_library, as AMGSCALE_CUDA asks.
+# Makes the target amgscale_cuda, as AMGSCALE_CUDA asks.
 string(TOUPPER "${AMGSCALE_CUDA}" cuda_wanted)
 if(NOT cuda_wanted MATCHES "^(AUTO|ON|OFF)$")
   message(FATAL_ERROR "AMGSCALE_CUDA takes AUTO, ON or OFF, not '${AMGSCALE_CUDA}'")
@@ -79,8 +79,4 @@ target_include_directories(amgscale_cuda PRIVATE include src)
 target_compile_options(amgscale_cuda PRIVATE -lineinfo "$<$<BOOL:${AMGSCALE_WERROR}>:-Werror=all-warnings;-Xcompiler=-Wall,-Werror>")
 target_link_libraries(amgscale_cuda PRIVATE CUDA::cusparse)
 
-# The runtime looks for the driver only when it is first used, so the program also starts without one.
-target_sources(amgscale_library PRIVATE $<TARGET_OBJECTS:amgscale_cuda>)
-target_link_libraries(amgscale_library PUBLIC CUDA::cusparse CUDA::cudart_static)
-set_source_files_properties(src/backend/registry.c PROPERTIES COMPILE_DEFINITIONS AMGSCALE_HAVE_CUDA)
 message(STATUS "CUDA back end: CUDA ${CMAKE_CUDA_COMPILER_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}")

@@ -55,9 +55,11 @@ static void choose_gpu_aware(const machine *m, const backend *b, report *r, faul
     bool able = asks && group_all(m->group, mpi->is_gpu_aware());
     /* The emulated device lends its memory to any MPI. */
     if (o->gpu_aware == AWARE_ON && !able && !b->lend)
-        fault_set(f, AMGSCALE_MACHINE,
-                  "--gpu-aware on, but %s does not report CUDA support here: %s; or run with --gpu-aware off",
-                  mpi->name, mpi->how_to_enable);
+        fault_set(
+            f, AMGSCALE_MACHINE,
+            "--gpu-aware on, but %s does not report CUDA support here: %s; or run with --gpu-aware off%s",
+            mpi->name, mpi->how_to_enable,
+            b->is_gpu ? "" : ". This run has no GPU; --backend emulated takes both modes without one");
     if (o->gpu_aware == AWARE_AUTO) o->gpu_aware = able && b->separate_memory ? AWARE_ON : AWARE_OFF;
     r->setting.gpu_aware = o->gpu_aware != AWARE_OFF && b->separate_memory;
     if (o->gpu_aware != AWARE_OFF && !b->separate_memory)

@@ -183,6 +183,7 @@ static void wait_for_all(void *context) { MPI_Barrier(((run *)context)->machine-
 /* The copy is timed last, when the solver's memory is free and its peaks are read. */
 static void measure_machine(run *x) {
     const device *d = x->device;
+    x->mine.gpu_sharers = d->backend.is_gpu ? x->machine->sharing : 1;
     x->mine.peak_host_bytes = (int64_t)host_peak_bytes();
     if (d->backend.separate_memory) {
         x->mine.peak_device_bytes = (int64_t)d->pool.peak_used;

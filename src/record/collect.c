@@ -107,12 +107,13 @@ static void summarise_counters(report *r, level_summary *level) {
         if (!((const level_part *)r->level_parts.items)[rank * r->levels.count + level->level].rows) continue;
         double own = fmax(t->seconds - t->wait_seconds, 0);
         busiest = fmax(busiest, own), busy += own;
-        bandwidth += ((const rank_result *)r->rank_results.items)[rank].copy_bandwidth;
+        const rank_result *result = (const rank_result *)r->rank_results.items + rank;
+        bandwidth += result->copy_bandwidth * result->gpu_sharers; /* idle ranks leave their share of a GPU */
     }
     level->solve.count[COUNT_REDUCTIONS] = most.count[COUNT_REDUCTIONS];
     level->solve.seconds = most.seconds, level->solve.wait_seconds = most.wait_seconds;
     level->imbalance = busy > 0 ? busiest * level->active_ranks / busy : NAN;
-    double possible = most.seconds * bandwidth;
+    double possible = most.seconds * fmin(bandwidth, ranks * r->result.copy_bandwidth);
     level->bandwidth_share = possible > 0 ? (double)level->solve.count[COUNT_MODEL_BYTES] / possible : NAN;
     free(of_rank);
 }

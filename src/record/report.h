@@ -32,7 +32,7 @@ typedef struct {
 } rank_place;
 
 typedef struct {
-    int32_t rank;
+    int32_t rank, gpu_sharers; /* ranks on this rank's GPU, or 1 */
     double assemble_seconds, setup_cold_seconds, setup_seconds, solve_cold_seconds, solve_profiled_seconds;
     double copy_bandwidth;
     int64_t peak_device_bytes, reserved_device_bytes, peak_host_bytes;
