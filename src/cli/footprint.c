@@ -61,7 +61,7 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g,
 }
 
 footprint footprint_of(const options *o, int ranks, rank_size size) {
-    const double process = 50e6, cuda_process = ranks > 1 ? 250e6 : 205e6; /* MPI, HDF5 and the driver */
+    const double process = 100e6, cuda_process = 225e6; /* MPI, HDF5 and the driver */
     const double accuracy = 1.15, pool_gaps = 1.15;
     static const double inner_length[] = {[ELEMENT_Q2] = 64, [ELEMENT_Q1] = 27, [ELEMENT_FD7] = 7};
     growth lesser, g = growth_of(o, &lesser);
@@ -69,7 +69,7 @@ footprint footprint_of(const options *o, int ranks, rank_size size) {
     double fullness = size.rows ? (double)size.entries / size.rows / inner_length[o->element] : 0;
     if (fullness < 0.85) g.work *= fullness, g.kept *= fullness, lesser = (growth){0};
     /* Slices need offsets where the rows' pattern changes, as at the ends of grid lines. */
-    double offset_bytes = 0.15 + 2 * fmin(1, (o->element == ELEMENT_Q2 ? 80 : 40) / cbrt(size.rows + 1.0));
+    double offset_bytes = 0.15 + 2 * fmin(1, 40 / cbrt(size.rows + 1.0));
     footprint f = {array_bytes(o, ranks, size, g, offset_bytes),
                    array_bytes(o, ranks, size, lesser, 0) / accuracy};
     if (o->backend != BACKEND_CPU && size.rows < 1000 * fullness * inner_length[o->element])

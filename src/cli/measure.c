@@ -169,11 +169,11 @@ static void run_warm(run *x, const poisson_problem *problem, double *solve_secon
             solve(x, s, PHASE_SOLVE, solve_seconds + i);
             progress(x, "timed solve %d of %d done", i + 1, r->options.solves);
         }
+        collect_levels(r, m->group, s);
         s->use_graph = false;
         conclude(r, solve(x, s, PHASE_SOLVE_PROFILED, &x->mine.solve_profiled_seconds));
         r->result.error_max = poisson_error(m->comm, problem, s->x);
         if (x->dump.folder) dump_solution(&x->dump, s->x);
-        collect_levels(r, m->group, s);
     }
     solver_destroy(s);
 }

@@ -13,7 +13,7 @@
 
 #include "kernels/indexing.h"
 
-enum { SLICE_ROWS = 32, SORT_WINDOW = 256 };
+enum { SLICE_ROWS = 32 };
 
 /* Some rows of a matrix: map[0], map[1], ..., or the first `count` without a map. */
 typedef struct {
@@ -64,7 +64,7 @@ typedef struct {
     row_set rows;
     amg_local *out;
 
-} slice_widths_args, sort_window_args;
+} slice_widths_args;
 
 AMG_KERNEL void slice_widths_kernel(slice_widths_args k, amg_team t, amg_local slice) {
     amg_local first = slice * SLICE_ROWS, width = 0;
@@ -76,24 +76,40 @@ AMG_KERNEL void slice_widths_kernel(slice_widths_args k, amg_team t, amg_local s
     if (!t.lane) k.out[slice] = width;
 }
 
-/* Orders the rows of a window by falling length. Equal rows keep their order, and so their locality. */
+/* Orders the rows of a window by falling length and, if `by_pattern`, then by a hash of where they start.
+ * Equal rows keep their order, and so their locality. Sum 0 counts the kinds of row in each window. */
+typedef struct {
+    csr a;
+    row_set rows;
+    amg_local window;
+    bool by_pattern;
+    amg_local *out;
+} sort_window_args;
+
+AMG_KERNEL amg_local row_kind(sort_window_args k, amg_local i) {
+    amg_local length = row_length(k.a, i);
+    uint32_t reach = k.by_pattern && length ? (uint32_t)(k.a.column[k.a.start[i]] - i) : 0;
+    return AMG_MIN(length, 1 << 24) * 32 + (amg_local)(reach * 0x9e3779b1U >> 27);
+}
+
 AMG_KERNEL void sort_window_kernel(sort_window_args k, amg_team t, amg_local window) {
-    amg_local first = window * SORT_WINDOW, count = AMG_MIN(SORT_WINDOW, k.rows.count - first);
-    amg_local *length = (amg_local *)t.scratch, placed = 0, next = 0;
+    amg_local first = window * k.window, count = AMG_MIN(k.window, k.rows.count - first);
+    amg_local *kind = (amg_local *)t.scratch, placed = 0, next = 0;
     FOR_LANES (t, p, 0, count) {
-        length[p] = row_length(k.a, row_at(k.rows, first + p));
-        next = AMG_MAX(next, length[p]);
+        kind[p] = row_kind(k, row_at(k.rows, first + p));
+        next = AMG_MAX(next, kind[p]);
     }
-    while (placed < count) { /* one pass for each distinct length */
+    while (placed < count) { /* one pass for each kind */
         amg_local current = team_max(t, next);
         next = 0;
         for (amg_local p = t.lane; p - t.lane < count; p += t.width) {
-            amg_local mine = p < count ? length[p] : -1, found;
+            amg_local mine = p < count ? kind[p] : -1, found;
             amg_local position = placed + team_rank(t, mine == current, &found);
             if (mine == current) k.out[first + position] = row_at(k.rows, first + p);
             if (mine < current) next = AMG_MAX(next, mine);
             placed += found;
         }
+        t.sums[0] += !t.lane;
     }
 }
 

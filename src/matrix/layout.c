@@ -12,13 +12,31 @@ static amg_local measure_slices(device *d, csr a, row_set rows, amg_local **star
 
 static double padded(amg_local strips) { return (double)strips * SLICE_ROWS; }
 
+/* Returns the mean number of rows of one kind in a window. */
+static double sort_windows(device *d, sort_window_args k) {
+    launch how = teams(d, (k.rows.count + k.window - 1) / k.window, k.window);
+    LAUNCH_WITH(d, sort_window,
+                with_sums(with_scratch(how, (size_t)k.window * sizeof(amg_local)), d->sums, 1), &k);
+    double kinds = 0;
+    device_read_sums(d, &kinds, 1);
+    return k.rows.count / kinds;
+}
+
+/* Where rows fall into a few patterns, a large window fills whole slices with one, and those need no offsets.
+ * Otherwise a small window keeps neighbours together. A sample tells which it is. */
+static void sort_rows(device *d, csr a, row_set rows, bool square, amg_local *out) {
+    enum { SMALL = 256, LARGE = 2048, SAMPLE = 4 * LARGE };
+    row_set sample = {AMG_MIN(rows.count, SAMPLE), rows.map};
+    bool patterned = square && sort_windows(d, (sort_window_args){a, sample, LARGE, true, out}) >= SLICE_ROWS;
+    sort_windows(d, (sort_window_args){a, rows, patterned ? LARGE : SMALL, patterned, out});
+}
+
 /* Sorting costs a map and scatters the vectors' accesses: about as much as one entry a row. */
-static void sort_if_it_pays(device *d, csr a, layout_part *part) {
+static void sort_if_it_pays(device *d, csr a, bool square, layout_part *part) {
     double price = part->rows.count + 0.03 * part->entries;
     if (padded(part->strips) - part->entries <= price) return;
     row_set sorted = {part->rows.count, DEVICE_NEW(d, amg_local, part->rows.count)};
-    launch windows = teams(d, (sorted.count + SORT_WINDOW - 1) / SORT_WINDOW, SORT_WINDOW);
-    LAUNCH(d, sort_window, with_scratch(windows, SORT_WINDOW * sizeof(amg_local)), a, part->rows, sorted.map);
+    sort_rows(d, a, part->rows, square, sorted.map);
     amg_local *start = NULL, strips = measure_slices(d, a, sorted, &start);
     bool pays = padded(part->strips - strips) > price;
     device_free(d, pays ? part->rows.map : sorted.map);
@@ -32,10 +50,10 @@ static bool suits_slices(const layout_part *part) {
     return part->entries && (mean <= 32 || part->rows.count >= 1000 * mean);
 }
 
-static void slice_part(device *d, csr a, layout_part *part) {
+static void slice_part(device *d, csr a, bool square, layout_part *part) {
     if (!suits_slices(part)) return;
     part->strips = measure_slices(d, a, part->rows, &part->s.start);
-    sort_if_it_pays(d, a, part);
+    sort_if_it_pays(d, a, square, part);
     /* A few very long rows would pad whole slices. */
     part->sliced = padded(part->strips) <= 1.5 * part->entries + 2.0 * part->rows.count;
     if (!part->sliced) return;
@@ -74,7 +92,7 @@ static layout arrange(device *d, layout l, amg_local own_rows, amg_local own_col
     if (l.format == FORMAT_LIBRARY && l.rows.entries) return l;
     if (l.links->space.ghosts) split_rows(d, &l, own_rows, own_columns);
     for (int i = 0; i < LAYOUT_PARTS && l.format == FORMAT_SLICES && d->backend.coalesces; i++)
-        slice_part(d, l.rows, &l.part[i]);
+        slice_part(d, l.rows, own_rows == own_columns, &l.part[i]);
     int larger = l.part[BORDER].entries > l.part[INTERIOR].entries ? BORDER : INTERIOR;
     l.format = l.part[larger].sliced ? FORMAT_SLICES : FORMAT_ROWS;
     return l;
