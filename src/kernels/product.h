@@ -132,7 +132,7 @@ AMG_KERNEL void product_fill_kernel(product_fill_args k, amg_team t, amg_local i
     team_sync(t);
     amg_local span = AMG_MIN(k.span, t.width), groups = t.width / span, end = length ? k.a.start[i + 1] : 0;
     for (amg_local e = k.a.start[i] + t.lane / span; team_any(t, e < end); e += groups) {
-        product_row b = {NULL, NULL, NULL, 0, 0};
+        product_row b = {k.b.column, NULL, k.b.value, 0, 0};
         if (e < end) b = product_b_row(k, k.a.column[e]);
         table_add_rows(k, t, span, b, e < end && k.a.value ? k.a.value[e] : 1);
     }

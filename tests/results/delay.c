@@ -11,7 +11,7 @@ static int is_listed(int bytes, MPI_Comm comm) {
     char name[MPI_MAX_OBJECT_NAME], *next = getenv("DELAYED_SIZES");
     int length;
     PMPI_Comm_get_name(comm, name, &length);
-    if (strcmp(name, "amgscale solver")) return 0;
+    if (!next || strcmp(name, "amgscale solver") != 0) return 0;
     for (long size; (size = strtol(next, &next, 10));)
         if (size == bytes) return 1;
     return 0;
@@ -24,7 +24,8 @@ int MPI_Irecv(void *buffer, int count, MPI_Datatype type, int from, int tag, MPI
 }
 
 int MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
-    if (delayed) usleep(1000 * (useconds_t)atoi(getenv("DELAY_MS")));
+    const char *milliseconds = getenv("DELAY_MS");
+    if (delayed && milliseconds) usleep(1000 * (useconds_t)atoi(milliseconds));
     delayed = 0;
     return PMPI_Waitall(count, requests, statuses);
 }
