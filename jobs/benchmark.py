@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times the benchmark cases on one device, and prints them beside their limits as a Markdown table.
 
-Arguments that this script does not know go to `amgscale solve`. The limits are for one H100.
-The exit status is 1 if a case misses one.
+Arguments that this script does not know go to `amgscale solve`. The limits are for one H100 and no such
+arguments; the exit status is then 1 if a case misses one.
 """
 
 import argparse
@@ -35,7 +35,7 @@ def run(program: Path, case: Case, extra: list[str]) -> dict[str, Any]:
     return summary
 
 
-def report(case: Case, runs: list[dict[str, Any]]) -> bool:
+def report(case: Case, runs: list[dict[str, Any]], judged: bool) -> bool:
     solves = [1e3 * summary["solve_seconds"] for summary in runs]
     solve = statistics.median(solves)
     setup = statistics.median(1e3 * summary["setup_seconds"] for summary in runs)
@@ -43,9 +43,11 @@ def report(case: Case, runs: list[dict[str, Any]]) -> bool:
     moved = sum(level["model_bytes"] for level in last["levels"])
     share = moved / (1e-3 * solve) / max(summary["copy_bandwidth"] for summary in runs)
     within: bool = solve <= case.solve_ms and setup <= case.setup_ms and last["iterations"] <= MOST_ITERATIONS
+    within |= not judged
+    limits = [f"{limit:g}" if judged else "-" for limit in (case.solve_ms, case.setup_ms)]
     print(
         f"| `{case.element}` refine {case.refine} | {last['unknowns']:,} | {last['iterations']} "
-        f"| {solve:.3g} ({min(solves):.3g} to {max(solves):.3g}) | {case.solve_ms:g} | {setup:.3g} | {case.setup_ms:g} "
+        f"| {solve:.3g} ({min(solves):.3g} to {max(solves):.3g}) | {limits[0]} | {setup:.3g} | {limits[1]} "
         f"| {share:.0%} | {last['peak_device_bytes'] / 1e9:.2f} |{'' if within else ' MISSED'}",
         flush=True,
     )
@@ -68,7 +70,7 @@ def main() -> None:
     within = True
     for case in CASES:
         runs = [run(arguments.program.resolve(), case, extra) for _ in range(arguments.repeats)]
-        within &= report(case, runs)
+        within &= report(case, runs, judged=not extra)
     print(f"\n{runs[-1]['device']}, copy bandwidth {runs[-1]['copy_bandwidth'] / 1e12:.2f} TB/s")
     sys.exit(0 if within else 1)
 
