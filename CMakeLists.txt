@@ -24,20 +24,27 @@ find_package(MPI 3 REQUIRED COMPONENTS C)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)
 include(cmake/Cuda.cmake)
 
-# Everything below the program, which the tests link too.
-file(GLOB library_sources CONFIGURE_DEPENDS
-  src/base/*.c src/ledger/*.c src/backend/*.c src/backend/cpu/*.c src/backend/emulated/*.c src/comm/*.c
-  src/matrix/*.c src/problem/*.c src/amg/*.c src/solver/*.c src/record/*.c)
-add_library(amgscale_library STATIC ${library_sources})
-set_target_properties(amgscale_library PROPERTIES OUTPUT_NAME amgscale POSITION_INDEPENDENT_CODE ON)
-target_include_directories(amgscale_library PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_compile_definitions(amgscale_library PUBLIC $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
-target_link_libraries(amgscale_library PUBLIC MPI::MPI_C HDF5::HDF5 m ${CMAKE_DL_LIBS})
+# The peers' modules have their own copy of this.
+file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
+add_library(amgscale_base OBJECT ${base_sources})
+set_target_properties(amgscale_base PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(amgscale_base PUBLIC include src)
+target_compile_definitions(amgscale_base PUBLIC $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+target_link_libraries(amgscale_base PUBLIC MPI::MPI_C m ${CMAKE_DL_LIBS})
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   # Fields left out of an initialiser are meant to be zero.
   set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${AMGSCALE_WERROR}>:-Werror>)
-  target_compile_options(amgscale_library PUBLIC "$<$<COMPILE_LANGUAGE:C>:${warnings}>")
+  target_compile_options(amgscale_base PUBLIC "$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 endif()
+
+# Everything below the program, which the tests link too.
+file(GLOB library_sources CONFIGURE_DEPENDS
+  src/ledger/*.c src/backend/*.c src/backend/cpu/*.c src/backend/emulated/*.c src/comm/*.c
+  src/matrix/*.c src/problem/*.c src/amg/*.c src/solver/*.c src/peer/*.c src/record/*.c)
+add_library(amgscale_library STATIC ${library_sources} $<TARGET_OBJECTS:amgscale_base>)
+set_target_properties(amgscale_library PROPERTIES OUTPUT_NAME amgscale POSITION_INDEPENDENT_CODE ON)
+target_include_directories(amgscale_library PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(amgscale_library PUBLIC amgscale_base HDF5::HDF5)
 
 if(TARGET amgscale_cuda)
   target_sources(amgscale_library PRIVATE $<TARGET_OBJECTS:amgscale_cuda>)
@@ -50,6 +57,7 @@ include(cmake/BuildInfo.cmake)
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(amgscale ${program_sources})
 target_link_libraries(amgscale PRIVATE amgscale_library)
+include(cmake/Peers.cmake)
 
 if(AMGSCALE_CRAY_GTL)
   set(gtl_hints $ENV{PE_MPICH_GTL_DIR_nvidia80} $ENV{PE_MPICH_GTL_DIR_nvidia90})

@@ -47,6 +47,7 @@ typedef struct {
     size_t chunk_bytes;     /* the least that is worth asking of `allocate`; 0 if allocating is cheap */
     size_t available_bytes; /* if `allocate` would promise more than there is; else SIZE_MAX */
     size_t free_bytes;      /* of a GPU, when it was opened */
+    int gpu_number;         /* in this process */
     device_identity identity;
 
     void *state;
@@ -71,6 +72,7 @@ typedef struct {
 
     /* Optional: a back end without them has finished its work when a call returns. */
     void (*wait)(void *state);
+    void (*wait_for_others)(void *state); /* also for what other libraries have issued */
     void (*mark)(void *state);
     void (*wait_for_mark)(void *state);
     void (*stamp)(void *state, int index); /* below BACKEND_STAMPS */
@@ -79,9 +81,11 @@ typedef struct {
     /* Optional: brackets the time in which MPI holds device buffers. */
     void (*lend)(void *state, bool lent);
 
-    /* Optional: work issued between these two is recorded, not run. */
-    void (*graph_begin)(void *state);
-    void *(*graph_end)(void *state);
+    /* Optional: work issued between these two is recorded, not run. A graph that loops runs that work once,
+     * and again for as long as it leaves `*go_on` (device; otherwise NULL) true. */
+    bool graphs_loop;
+    void (*graph_begin)(void *state, bool loops);
+    void *(*graph_end)(void *state, const bool *go_on);
     void (*graph_run)(void *state, void *graph);
     void (*graph_free)(void *graph);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAILBOX_BYTES = 256 };
+enum { MAILBOX_BYTES = 4096 };
 
 device *device_create(const backend *b, int rank, bool pooled, size_t memory_limit) {
     device *d = HOST_NEW(device, 1);
@@ -128,6 +128,8 @@ static void wait_by(device *d, void (*wait)(void *state)) {
 }
 
 void device_wait(device *d) { wait_by(d, d->backend.wait); }
+
+void device_wait_for_others(device *d) { wait_by(d, d->backend.wait_for_others); }
 
 void device_wait_for_mark(device *d) { wait_by(d, d->backend.wait_for_mark); }
 

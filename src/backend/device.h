@@ -59,6 +59,7 @@ amg_local device_read_local(device *d, const amg_local *from);
 void device_read_sums(device *d, double *to, int count);
 
 void device_wait(device *d);
+void device_wait_for_others(device *d); /* also for what other libraries have issued */
 void device_mark(device *d);
 void device_wait_for_mark(device *d);
 void device_lend(device *d, bool lent);
@@ -108,11 +109,16 @@ void device_timeline_idle(device *d, bool idle);
 typedef struct {
     void *handle;
     ledger_sheet *counts;
+    const bool *go_on;
 } device_graph;
 
-void device_graph_begin(device *d, device_graph *g);
+/* With `go_on` (device), a run repeats the work for as long as it leaves that true. */
+void device_graph_begin(device *d, device_graph *g, const bool *go_on);
 void device_graph_end(device *d, device_graph *g);
+
+/* A run books nothing, since only its results tell how often the work was done. */
 void device_graph_run(device *d, const device_graph *g);
+void device_graph_book(device *d, const device_graph *g, int passes);
 void device_graph_free(device *d, device_graph *g);
 
 /* y = A x by the back end's optional sparse library, into a vector that the plan owns. */

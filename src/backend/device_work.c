@@ -69,19 +69,22 @@ void device_sort(device *d, uint64_t **keys, amg_local count, int first_bit, amg
     *keys = sorted;
 }
 
-void device_graph_begin(device *d, device_graph *g) {
-    d->ledger.sheet = g->counts = HOST_NEW(ledger_sheet, 1);
-    d->backend.graph_begin(d->backend.state);
+void device_graph_begin(device *d, device_graph *g, const bool *go_on) {
+    *g = (device_graph){.counts = HOST_NEW(ledger_sheet, 1), .go_on = go_on};
+    d->ledger.sheet = g->counts;
+    d->backend.graph_begin(d->backend.state, go_on != NULL);
 }
 
 void device_graph_end(device *d, device_graph *g) {
-    g->handle = d->backend.graph_end(d->backend.state);
+    g->handle = d->backend.graph_end(d->backend.state, g->go_on);
+    ledger_add(&d->ledger, COUNT_LAUNCHES, g->go_on != NULL); /* a kernel reads the flag */
     ledger_resume(&d->ledger, d->ledger.phase);
 }
 
-void device_graph_run(device *d, const device_graph *g) {
-    d->backend.graph_run(d->backend.state, g->handle);
-    ledger_replay(&d->ledger, g->counts);
+void device_graph_run(device *d, const device_graph *g) { d->backend.graph_run(d->backend.state, g->handle); }
+
+void device_graph_book(device *d, const device_graph *g, int passes) {
+    ledger_replay(&d->ledger, g->counts, passes);
 }
 
 void device_graph_free(device *d, device_graph *g) {

@@ -105,6 +105,17 @@ static bool set_triple(const option *entry, int *field, const char *value, fault
     return true;
 }
 
+/* One line, so that a line break in a script or a study file is a space. */
+static bool set_text(const option *entry, char *field, const char *value, fault *f) {
+    if (strlen(value) >= OPTION_PATH_SIZE)
+        return refuse(entry, value, phrase_of("up to %d bytes", OPTION_PATH_SIZE - 1).text, f);
+    text_copy(field, OPTION_PATH_SIZE, value);
+    for (char *c = field; (c = strpbrk(c, "\r\n"));) *c = ' ';
+    const char *trimmed = text_trim(field);
+    memmove(field, trimmed, strlen(trimmed) + 1);
+    return true;
+}
+
 bool option_set(const option *entry, options *o, const char *value, fault *f) {
     void *field = (char *)o + entry->offset;
     switch (entry->type) {
@@ -121,6 +132,7 @@ bool option_set(const option *entry, options *o, const char *value, fault *f) {
             return refuse(entry, value, phrase_of("a path of 1 to %d bytes", OPTION_PATH_SIZE - 1).text, f);
         snprintf(field, OPTION_PATH_SIZE, "%s", value);
         return true;
+    case OPTION_TEXT: return set_text(entry, field, value, f);
     }
     return false;
 }
@@ -131,7 +143,8 @@ const char *option_text(const option *entry, const options *o, phrase *buffer) {
     switch (entry->type) {
     case OPTION_CHOICE: return entry->choices[*whole];
     case OPTION_FLAG: return *(const bool *)field ? "true" : "false";
-    case OPTION_PATH: return field;
+    case OPTION_PATH:
+    case OPTION_TEXT: return field;
     case OPTION_INTEGER: *buffer = phrase_of("%d", *whole); break;
     case OPTION_REAL: *buffer = phrase_real(*(const double *)field); break;
     case OPTION_TRIPLE: *buffer = whole[0] ? phrase_triple(whole) : phrase_of("auto"); break;

@@ -9,22 +9,26 @@
 enum { ELEMENT_Q2, ELEMENT_Q1, ELEMENT_FD7 };
 enum { RHS_SINES, RHS_ONES };
 enum { COEFFICIENT_CONSTANT, COEFFICIENT_CHECKERBOARD, COEFFICIENT_RANDOM, COEFFICIENT_ANISOTROPIC };
+enum { ORDER_NATURAL, ORDER_RANDOM };
+enum { SOLVER_AMGSCALE, SOLVER_HYPRE, SOLVER_PETSC, SOLVER_AMGX };
 enum { PC_AMG, PC_JACOBI, PC_NONE };
 enum { PRECISION_MIXED, PRECISION_DOUBLE };
 enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_KOKKOS, BACKEND_EMULATED };
 enum { SPMV_NATIVE, SPMV_CUSPARSE };
 enum { AWARE_AUTO, AWARE_ON, AWARE_OFF, AWARE_UNCHECKED };
+enum { GRAPH_ON, GRAPH_OFF, GRAPH_STEP };
 enum { SWITCH_ON, SWITCH_OFF };
 
 enum { OPTION_PATH_SIZE = 4000 };
 
 typedef struct {
-    int element, cells[3], refine, grid[3] /* zeros: auto */, rhs, coefficient;
+    int element, cells[3], refine, grid[3] /* zeros: auto */, rhs, coefficient, order;
     bool weak;
     double contrast;
 
-    int ksp, pc, max_it, solves, precision, coarse_rows, rank_rows, lanczos_steps;
+    int solver, ksp, pc, max_it, solves, precision, coarse_rows, rank_rows, lanczos_steps;
     double rtol;
+    char solver_options[OPTION_PATH_SIZE];
 
     int backend, spmv, gpu_aware, graph, pool;
     double memory_limit;
@@ -41,7 +45,8 @@ typedef enum {
     OPTION_REAL,
     OPTION_FLAG,
     OPTION_TRIPLE,
-    OPTION_PATH
+    OPTION_PATH,
+    OPTION_TEXT
 } option_type;
 
 typedef struct {

@@ -36,6 +36,8 @@ bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
     if (!o->ranks)
         o->ranks =
             (int)AMG_MIN(o->grid[0] ? 1.0 * o->grid[0] * o->grid[1] * o->grid[2] : 1, ranks_option.most);
-    if (o->pc != PC_AMG) o->precision = PRECISION_DOUBLE;
+    if (ok && o->solver == SOLVER_AMGSCALE && o->solver_options[0])
+        return fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options needs --solver hypre, petsc or amgx");
+    if (o->pc != PC_AMG || o->solver != SOLVER_AMGSCALE) o->precision = PRECISION_DOUBLE;
     return ok;
 }

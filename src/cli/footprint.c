@@ -51,6 +51,8 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g,
     const bool sliced = o->backend != BACKEND_CPU && o->spmv == SPMV_NATIVE;
     const double maps = ranks > 1 ? 4 * rows : 0; /* of interior and border rows */
     double system = 12 * entries + 20 * rows;
+    /* Of another library, only its copy of A and its Krylov vectors are certain. */
+    if (o->solver != SOLVER_AMGSCALE) return 2 * system + 48 * rows;
     double indices = (sliced ? offset_bytes * entries : 0) + maps;
     double krylov = (sliced ? 8 * entries : 0) + (o->spmv == SPMV_CUSPARSE ? 40 : 32) * rows + maps;
     if (o->pc != PC_AMG) return system + indices + krylov + (o->pc == PC_JACOBI ? 16 : 8) * rows;

@@ -8,7 +8,8 @@ void print_usage(void) {
          "\n"
          "  mpirun -n N amgscale solve [OPTIONS]   solve and measure; see 'amgscale solve --help'\n"
          "  amgscale plan --ranks N [OPTIONS]      the sizes and memory of that solve\n"
-         "  amgscale info [--json]                 the build, its back ends, the MPI and the GPUs\n"
+         "  amgscale info [--json]                 the build, its back ends and solvers, the MPI and the "
+         "GPUs\n"
          "  amgscale --version\n"
          "\n"
          "Exit status: 0 converged, 2 bad usage or input, 3 not converged, 4 the machine cannot do it.");
@@ -16,15 +17,15 @@ void print_usage(void) {
 
 static void print_option(const option *entry) {
     static const char *const placeholders[] = {
-        [OPTION_CHOICE] = "", [OPTION_INTEGER] = "N",    [OPTION_REAL] = "X",
-        [OPTION_FLAG] = "",   [OPTION_TRIPLE] = "X,Y,Z", [OPTION_PATH] = "PATH"};
+        [OPTION_CHOICE] = "",      [OPTION_INTEGER] = "N", [OPTION_REAL] = "X",   [OPTION_FLAG] = "",
+        [OPTION_TRIPLE] = "X,Y,Z", [OPTION_PATH] = "PATH", [OPTION_TEXT] = "TEXT"};
     enum { INDENT = 28 };
     int width = printf("  --%s %s", entry->name, placeholders[entry->type]);
     for (const char *const *choice = entry->choices; choice && *choice; choice++)
         width += printf("%s%s", choice == entry->choices ? "" : "|", *choice);
     if (width >= INDENT) putchar('\n'), width = 0;
     printf("%*s%s", INDENT - width, "", entry->help);
-    printf(entry->type == OPTION_FLAG || entry->type == OPTION_PATH ? "\n" : " [%s]\n", entry->initial);
+    printf(entry->type == OPTION_FLAG || !entry->initial[0] ? "\n" : " [%s]\n", entry->initial);
 }
 
 void print_options_help(bool planning) {

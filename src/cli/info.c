@@ -1,6 +1,7 @@
 /* amgscale info. It runs on a login node: no MPI_Init, and no GPU needed. */
 #include "cli/commands.h"
 #include "comm/aware.h"
+#include "peer/modules.h"
 #include "record/json.h"
 #include "record/provenance.h"
 #include "record/record.h"
@@ -10,7 +11,8 @@
 enum { MOST_GPUS = 64 };
 
 typedef struct {
-    list build, backends; /* facts, names */
+    list build;             /* facts */
+    list backends, solvers; /* names */
     int gpu_count;
     device_identity gpus[MOST_GPUS];
     fault no_gpu;
@@ -19,7 +21,8 @@ typedef struct {
 static void describe_option(json *j, const option *entry) {
     static const char *const types[] = {
         [OPTION_CHOICE] = "choice", [OPTION_INTEGER] = "integer", [OPTION_REAL] = "real",
-        [OPTION_FLAG] = "flag",     [OPTION_TRIPLE] = "triple",   [OPTION_PATH] = "path"};
+        [OPTION_FLAG] = "flag",     [OPTION_TRIPLE] = "triple",   [OPTION_PATH] = "path",
+        [OPTION_TEXT] = "text"};
     json_open(j, entry->name, '{');
     json_text(j, "type", types[entry->type]);
     json_text(j, "default", entry->initial);
@@ -34,16 +37,20 @@ static void describe_option(json *j, const option *entry) {
     json_close(j, '}');
 }
 
+static void json_names(json *j, const char *title, const list *names) {
+    json_open(j, title, '[');
+    for (size_t i = 0; i < names->count; i++) json_text(j, NULL, ((const char **)names->items)[i]);
+    json_close(j, ']');
+}
+
 static void print_json(const inventory *all) {
     json j = {stdout, false};
     json_open(&j, NULL, '{');
     json_facts(&j, &all->build);
     json_text(&j, "gpu_aware_switch", mpi_flavour_loaded()->how_to_enable);
     json_integer(&j, "record_format_version", RECORD_FORMAT_VERSION);
-    json_open(&j, "backends", '[');
-    for (size_t i = 0; i < all->backends.count; i++)
-        json_text(&j, NULL, ((const char **)all->backends.items)[i]);
-    json_close(&j, ']');
+    json_names(&j, "backends", &all->backends);
+    json_names(&j, "solvers", &all->solvers);
     json_open(&j, "gpus", '[');
     for (const device_identity *gpu = all->gpus; gpu < all->gpus + all->gpu_count; gpu++) {
         json_open(&j, NULL, '{');
@@ -59,18 +66,31 @@ static void print_json(const inventory *all) {
     putchar('\n');
 }
 
+static void print_names(const char *title, const list *names) {
+    printf("%-19s", title);
+    for (size_t i = 0; i < names->count; i++) printf(" %s", ((const char **)names->items)[i]);
+    putchar('\n');
+}
+
 static void print_text(const inventory *all) {
     const char *line = "%-20s%s\n";
     for (const fact *f = all->build.items; f < (fact *)all->build.items + all->build.count; f++)
         if (f->value[0]) printf(line, f->name, f->value);
     printf(line, "gpu_aware_switch", mpi_flavour_loaded()->how_to_enable);
-    printf("%-19s", "backends");
-    for (size_t i = 0; i < all->backends.count; i++) printf(" %s", ((const char **)all->backends.items)[i]);
-    putchar('\n');
+    print_names("backends", &all->backends);
+    print_names("solvers", &all->solvers);
     if (!all->gpu_count) printf(line, "gpus", all->no_gpu.text);
     for (const device_identity *gpu = all->gpus; gpu < all->gpus + all->gpu_count; gpu++)
         printf("gpu %-16d%s, %s, PCI %s, driver for CUDA %s\n", (int)(gpu - all->gpus), gpu->name,
                phrase_bytes((double)gpu->total_bytes).text, gpu->pci, gpu->driver);
+}
+
+static list built_choices(const char *name, bool (*is_built)(int kind)) {
+    list built = {0};
+    const char *const *choices = option_find(name, &(fault){0})->choices;
+    for (int kind = 0; choices[kind]; kind++)
+        if (is_built(kind)) LIST_ADD(&built, const char *) = choices[kind];
+    return built;
 }
 
 int command_info(int argc, char **argv) {
@@ -82,13 +102,12 @@ int command_info(int argc, char **argv) {
 
     static inventory all;
     provenance_of_build(&all.build);
-    const char *const *names = option_find("backend", &f)->choices;
-    for (int kind = 0; names[kind]; kind++)
-        if (backend_is_built(kind)) LIST_ADD(&all.backends, const char *) = names[kind];
+    all.backends = built_choices("backend", backend_is_built);
+    all.solvers = built_choices("solver", solver_is_built);
     int visible = backend_list_gpus(all.gpus, MOST_GPUS, &all.no_gpu);
     all.gpu_count = AMG_MIN(visible, MOST_GPUS);
     (argc > 2 ? print_json : print_text)(&all);
     facts_free(&all.build);
-    list_free(&all.backends);
+    list_free(&all.backends), list_free(&all.solvers);
     return AMGSCALE_OK;
 }

@@ -17,6 +17,8 @@ typedef struct {
     device *device;
     report *report;
     linear_system system;
+    peer *peer;  /* the solver is this, or else ... */
+    solver *own; /* ... this, from set-up on */
     dump dump;
     double began, last_progress;
     double phase_began;
@@ -55,9 +57,9 @@ static void begin_phase(run *x, ledger_phase phase, ledger_operation first) {
     ledger_restart(&x->device->ledger, phase);
     device_scope(x->device, 0, first);
     x->machine->comm->patterns.enabled =
-        phase == PHASE_ASSEMBLE || phase == PHASE_SETUP_COLD || phase == PHASE_SOLVE_COLD;
+        !x->peer && (phase == PHASE_ASSEMBLE || phase == PHASE_SETUP_COLD || phase == PHASE_SOLVE_COLD);
     MPI_Barrier(x->machine->group);
-    start_clock(x, phase != PHASE_SOLVE_COLD && phase != PHASE_SOLVE);
+    start_clock(x, !x->peer && phase != PHASE_SOLVE_COLD && phase != PHASE_SOLVE);
 }
 
 static double end_phase(run *x) {
@@ -70,7 +72,7 @@ static double end_phase(run *x) {
 static void save_patterns(run *x) {
     const machine *m = x->machine;
     const char *path = x->report->options.out;
-    if (!path[0] || m->comm->failed) return;
+    if (!path[0] || x->peer || m->comm->failed) return;
     collect_patterns(x->report, m->group, &m->comm->patterns);
     if (m->rank == 0) record_write(x->report, path, true, &x->device->fault);
     comm_agree(m->comm);
@@ -120,33 +122,45 @@ static void assemble(run *x, const poisson_problem *problem) {
     progress(x, "assembled");
     if (x->dump.folder && !x->machine->comm->failed) dump_system(&x->dump);
     save_patterns(x);
+    if (x->peer && !x->machine->comm->failed) peer_load(x->peer, &x->system);
 }
 
-static solver *set_up(run *x, ledger_phase phase, solver_observer observer, double *seconds) {
+static void set_up(run *x, ledger_phase phase, solver_observer observer, double *seconds) {
+    comm *c = x->machine->comm;
     begin_phase(x, phase, OP_FORMAT);
-    solver *s = solver_create(x->machine->comm, &x->system, &x->report->options, observer);
+    if (x->peer)
+        peer_set_up(x->peer);
+    else
+        x->own = solver_create(c, &x->system, &x->report->options, observer);
     /* Or the first timed solve would repeat the attempt that the cold one gave up. */
-    if (x->report->result.gershgorin_retry && !x->machine->comm->failed) solver_retreat(s);
+    if (x->report->result.gershgorin_retry && !c->failed) solver_retreat(x->own);
     double rest = end_phase(x);
     *seconds += rest;
+    if (x->peer) comm_agree(c);
     progress(x, "%s set-up done", phase == PHASE_SETUP ? "warm" : "cold");
-    return s;
 }
 
-static solve_result solve(run *x, solver *s, ledger_phase phase, double *seconds) {
+static solve_result solve(run *x, ledger_phase phase, double *seconds) {
     begin_phase(x, phase, OP_VECTOR);
-    solve_result result = solver_solve(s, x->system.b);
+    solve_result result = x->peer ? peer_solve(x->peer) : solver_solve(x->own, x->system.b);
     *seconds = end_phase(x);
+    if (x->peer) comm_agree(x->machine->comm);
     return result;
 }
 
+static void tear_down(run *x) {
+    if (x->peer) peer_tear_down(x->peer);
+    solver_destroy(x->own);
+    x->own = NULL;
+}
+
 static void run_cold(run *x) {
-    solver *s = set_up(x, PHASE_SETUP_COLD, (solver_observer){level_done, iteration_done, x},
-                       &x->mine.setup_cold_seconds);
-    if (!x->machine->comm->failed) solve(x, s, PHASE_SOLVE_COLD, &x->mine.solve_cold_seconds);
-    x->report->result.gershgorin_retry = s->pc.amg && s->pc.amg->cautious;
+    set_up(x, PHASE_SETUP_COLD, (solver_observer){level_done, iteration_done, x},
+           &x->mine.setup_cold_seconds);
+    if (!x->machine->comm->failed) solve(x, PHASE_SOLVE_COLD, &x->mine.solve_cold_seconds);
+    x->report->result.gershgorin_retry = x->own && x->own->pc.amg && x->own->pc.amg->cautious;
     save_patterns(x);
-    solver_destroy(s);
+    tear_down(x);
 }
 
 static void conclude(report *r, solve_result result) {
@@ -160,22 +174,35 @@ static void conclude(report *r, solve_result result) {
                   result.iterations, outcome_text(result.outcome));
 }
 
-static void run_warm(run *x, const poisson_problem *problem, double *solve_seconds) {
-    const machine *m = x->machine;
-    report *r = x->report;
-    solver *s = set_up(x, PHASE_SETUP, (solver_observer){0}, &x->mine.setup_seconds);
-    if (!m->comm->failed) {
-        for (int i = 0; i < r->options.solves; i++) {
-            solve(x, s, PHASE_SOLVE, solve_seconds + i);
-            progress(x, "timed solve %d of %d done", i + 1, r->options.solves);
-        }
-        collect_levels(r, m->group, s);
-        s->use_graph = false;
-        conclude(r, solve(x, s, PHASE_SOLVE_PROFILED, &x->mine.solve_profiled_seconds));
-        r->result.error_max = poisson_error(m->comm, problem, s->x);
-        if (x->dump.folder) dump_solution(&x->dump, s->x);
+/* The levels as the timed solves left them and, of our own solver, their times. */
+static void study_levels(run *x) {
+    if (x->peer) {
+        collect_peer_levels(x->report, x->machine->group, x->peer);
+        x->mine.solve_profiled_seconds = NAN;
+        return;
     }
-    solver_destroy(s);
+    collect_levels(x->report, x->machine->group, x->own);
+    x->own->graph = GRAPH_OFF;
+    solve(x, PHASE_SOLVE_PROFILED, &x->mine.solve_profiled_seconds);
+}
+
+static void run_warm(run *x, const poisson_problem *problem, double *solve_seconds) {
+    comm *c = x->machine->comm;
+    report *r = x->report;
+    solve_result result = {0};
+    set_up(x, PHASE_SETUP, (solver_observer){0}, &x->mine.setup_seconds);
+    for (int i = 0; i < r->options.solves && !c->failed; i++) {
+        result = solve(x, PHASE_SOLVE, solve_seconds + i);
+        progress(x, "timed solve %d of %d done", i + 1, r->options.solves);
+    }
+    if (!c->failed) { /* the answer is that of the last timed solve */
+        const double *solution = x->peer ? x->peer->x : x->own->x;
+        conclude(r, result);
+        r->result.error_max = poisson_error(c, problem, solution);
+        if (x->dump.folder) dump_solution(&x->dump, solution);
+    }
+    if (!c->failed) study_levels(x);
+    tear_down(x);
 }
 
 static void wait_for_all(void *context) { MPI_Barrier(((run *)context)->machine->node); }
@@ -185,16 +212,23 @@ static void measure_machine(run *x) {
     const device *d = x->device;
     x->mine.gpu_sharers = d->backend.is_gpu ? x->machine->sharing : 1;
     x->mine.peak_host_bytes = (int64_t)host_peak_bytes();
-    if (d->backend.separate_memory) {
+    if (d->backend.separate_memory && x->peer)
+        x->mine.peak_device_bytes = x->mine.reserved_device_bytes = UNKNOWN_COUNT;
+    else if (d->backend.separate_memory) {
         x->mine.peak_device_bytes = (int64_t)d->pool.peak_used;
         x->mine.reserved_device_bytes = (int64_t)d->pool.peak_reserved;
     }
     x->mine.copy_bandwidth = device_copy_bandwidth(x->device, x->machine->sharing, wait_for_all, x);
 }
 
-void measure(const machine *m, const poisson_problem *problem, report *r) {
-    run x = {
-        m, m->device, r, .began = host_seconds(), .last_progress = host_seconds(), .mine = {.rank = m->rank}};
+void measure(const machine *m, const poisson_problem *problem, peer *other, report *r) {
+    run x = {m,
+             m->device,
+             r,
+             .peer = other,
+             .began = host_seconds(),
+             .last_progress = host_seconds(),
+             .mine = {.rank = m->rank}};
     if (r->options.dump[0]) x.dump = (dump){r->options.dump, m->group, m->comm, &x.system};
     double *solve_seconds = HOST_NEW(double, r->options.solves);
     ledger_resume(&m->device->ledger, PHASE_OUTPUT);
@@ -203,6 +237,7 @@ void measure(const machine *m, const poisson_problem *problem, report *r) {
     if (!m->comm->failed) assemble(&x, problem);
     if (!m->comm->failed) run_cold(&x);
     if (!m->comm->failed) run_warm(&x, problem, solve_seconds);
+    if (other) peer_close(other);
     linear_system_free(m->device, &x.system);
     if (m->comm->failed) {
         r->status = RUN_FAILED;

@@ -3,9 +3,11 @@
 #define AMG_CLI_MEASURE_H
 
 #include "cli/machine.h"
+#include "peer/peer.h"
 #include "problem/poisson.h"
 
-/* Collective. Completes the report, status and fault included, and writes the records before the last. */
-void measure(const machine *m, const poisson_problem *problem, report *r);
+/* Collective. Completes the report, status and fault included, and writes the records before the last.
+ * With `other`, which is open, it measures that in place of our solver, and closes it. */
+void measure(const machine *m, const poisson_problem *problem, peer *other, report *r);
 
 #endif

@@ -16,6 +16,7 @@ static void print_json(const options *o, const poisson_problem *p, phrase grid) 
     json_integer(&j, "nonzeros_per_rank", p->largest.entries);
     json_integer(&j, "peak_device_bytes", (int64_t)memory.device);
     json_integer(&j, "peak_host_bytes", (int64_t)memory.host);
+    json_bool(&j, "lower_bound", o->solver != SOLVER_AMGSCALE);
     json_close(&j, '}');
     putchar('\n');
 }
@@ -23,7 +24,8 @@ static void print_json(const options *o, const poisson_problem *p, phrase grid) 
 static void print_memory(options *o, const poisson_problem *p, int kind) {
     o->backend = kind;
     footprint memory = footprint_of(o, p->ranks, p->largest);
-    printf("Memory    --backend %s: about ", options_choice(o, "backend"));
+    printf("Memory    --backend %s: %s ", options_choice(o, "backend"),
+           o->solver == SOLVER_AMGSCALE ? "about" : "more than");
     if (memory.device > 0) printf("%s device and ", phrase_bytes(memory.device).text);
     printf("%s host, on the largest rank\n", phrase_bytes(memory.host).text);
 }

@@ -3,6 +3,7 @@
 #include "cli/measure.h"
 #include "comm/aware.h"
 #include "comm/group.h"
+#include "peer/modules.h"
 #include "record/dump.h"
 #include "record/files.h"
 #include "record/json.h"
@@ -12,9 +13,12 @@
 
 #include <stdlib.h>
 
-static void describe_run(report *r, const machine *m, const poisson_problem *problem, int argc, char **argv) {
+static void describe_run(report *r, const machine *m, const poisson_problem *problem, const peer *other,
+                         int argc, char **argv) {
     const device_identity *identity = &m->device->backend.identity;
-
+    SET_TEXT(r->setting.solver, options_choice(&r->options, "solver"));
+    SET_TEXT(r->setting.solver_version, other->adapter ? text_of(&other->version) : AMGSCALE_VERSION);
+    facts_add(&r->provenance, "solver_settings", text_of(&other->settings));
     r->setting.unknowns = problem->unknowns, r->setting.nonzeros = problem->nonzeros;
     SET_TEXT(r->setting.grid, phrase_triple(r->options.grid).text);
     int at[3] = {0};
@@ -46,6 +50,22 @@ static void close_outputs(report *r, fault *f) {
     if (!f->status) *f = r->fault;
 }
 
+/* Collective. NULL for our own solver, or with a fault. A library without CUDA settles --backend auto. */
+static const peer_adapter *load_adapter(report *r, fault *f) {
+    options *o = &r->options;
+    if (o->solver == SOLVER_AMGSCALE) return NULL;
+    const peer_adapter *adapter = peer_module_load(o->solver, f);
+    if (group_agree(MPI_COMM_WORLD, f)) return NULL;
+    if (o->backend == BACKEND_AUTO && !adapter->runs_on_cpu) o->backend = BACKEND_CUDA;
+    if (o->backend == BACKEND_AUTO && !adapter->runs_on_gpu) {
+        o->backend = BACKEND_CPU;
+        r->setting.cpu_fallback = true;
+        facts_add(&r->notes, "cpu_fallback",
+                  "--backend auto fell back to the CPU: the solver was built without CUDA");
+    }
+    return adapter;
+}
+
 static void run_job(report *r, int argc, char **argv, fault *f) {
     int ranks = 0;
     poisson_problem problem = {0};
@@ -55,15 +75,25 @@ static void run_job(report *r, int argc, char **argv, fault *f) {
     MPI_Bcast(f, sizeof *f, MPI_BYTE, 0, MPI_COMM_WORLD);
     if (f->status || !poisson_describe(&problem, &r->options, ranks, f)) return;
 
+    const peer_adapter *adapter = load_adapter(r, f);
+    if (f->status) return;
+
     machine m = {0};
-    if (!machine_open(&m, r, f)) {
-        describe_run(r, &m, &problem, argc, argv);
+    peer other = {0};
+    if (!machine_open(&m, r, f) && adapter) {
+        peer_open(&other, adapter, m.comm, &r->options,
+                  (peer_sizes){problem.unknowns, problem.largest.entries});
+        *f = m.device->fault;
+    }
+    if (!f->status) {
+        describe_run(r, &m, &problem, &other, argc, argv);
         if (m.rank == 0) open_outputs(r, f);
     }
     if (!group_agree(m.group, f)) {
-        measure(&m, &problem, r);
+        measure(&m, &problem, adapter ? &other : NULL, r);
         if (m.rank == 0) close_outputs(r, f);
     }
+    peer_close(&other);
     machine_close(&m);
 }
 

@@ -67,15 +67,28 @@ AMG_KERNEL void cg_advance(cg_state *s, const double *sums, cg_stage stage) {
     }
 }
 
+/* What the host reads after a burst of iterations that it did not watch. */
+enum { CG_BURST = 256 };
 typedef struct {
-    cg_state *state;
+    cg_state state;
+    int32_t passes; /* of the loop; the last may end before its iteration counts */
+    bool go_on;
+    double rr[CG_BURST]; /* after each iteration, as a ring */
+} cg_progress;
+
+typedef struct {
+    cg_progress *progress;
     const double *sums;
     cg_stage stage;
 } cg_step_args;
 
 AMG_KERNEL void cg_step_kernel(cg_step_args k, amg_local unused) {
     (void)unused;
-    cg_advance(k.state, k.sums, k.stage);
+    cg_progress *p = k.progress;
+    cg_advance(&p->state, k.sums, k.stage);
+    if (k.stage != CG_AFTER_UPDATE) return;
+    p->rr[p->state.iterations % CG_BURST] = p->state.rr;
+    p->go_on = ++p->passes % CG_BURST && !p->state.outcome;
 }
 
 typedef struct {

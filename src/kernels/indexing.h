@@ -185,6 +185,30 @@ AMG_KERNEL void pack_rows_kernel(pack_rows_args k, amg_team t, amg_local j) {
     }
 }
 
+/* The indices of `a` for another library: with global numbers, and 4 or 8 bytes wide. start[0] is left. */
+typedef struct {
+    csr a;
+    column_space space;
+    int local_bytes, global_bytes;
+    void *start, *length, *row, *column;
+} export_rows_args;
+
+AMG_KERNEL void store_index(void *array, int bytes, amg_local at, amg_global index) {
+    if (bytes == 8)
+        ((int64_t *)array)[at] = index;
+    else
+        ((int32_t *)array)[at] = (int32_t)index;
+}
+
+AMG_KERNEL void export_rows_kernel(export_rows_args k, amg_team t, amg_local i) {
+    FOR_LANES (t, e, k.a.start[i], k.a.start[i + 1])
+        store_index(k.column, k.global_bytes, e, space_global(k.space, k.a.column[e]));
+    if (t.lane) return;
+    store_index(k.start, k.local_bytes, i + 1, k.a.start[i + 1]);
+    store_index(k.length, k.local_bytes, i, row_length(k.a, i));
+    store_index(k.row, k.global_bytes, i, k.space.first + i);
+}
+
 /* Adds the parts of a vector that came back from other ranks, in the order of the ranks. */
 typedef enum { ADD_FP64 = FP64, ADD_FP32 = FP32, ADD_KEYS } add_type;
 typedef struct {

@@ -7,7 +7,7 @@
     /* indexing.h */ \
     ROW(gather) ROW(compact) ROW(flag_distinct) ROW(flag_used) ROW(flag_foreign) ROW(find_local) \
     ROW(renumber) ROW(ghost_bounds) TEAM(transpose_keys) ROW(transpose_starts) ROW(transpose_fill) \
-    ROW(copies_pattern) ROW(measure_rows) TEAM(pack_rows) ROW(add_returned) \
+    ROW(copies_pattern) ROW(measure_rows) TEAM(pack_rows) ROW(add_returned) TEAM(export_rows) \
     /* product.h */ \
     TEAM(product_count) TEAM(product_fill) \
     /* slices.h */ \

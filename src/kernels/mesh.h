@@ -7,7 +7,8 @@
 /* Along an axis, nodes run from 0 to degree * cells. The first and the last are on the boundary. */
 typedef struct {
     int cells[3], grid[3], degree;
-    bool star; /* nodes couple along the axes only */
+    bool star;     /* nodes couple along the axes only */
+    bool shuffled; /* each rank's rows are in random order */
 } mesh;
 
 typedef struct {
@@ -33,6 +34,38 @@ AMG_KERNEL void box_node(node_box b, amg_local index, int *node) {
         node[axis] = b.first[axis] + index % side;
         index /= side;
     }
+}
+
+/* A random permutation of [0, count), or its inverse: a Feistel network on the next power of four, applied
+ * until the result is in range (Black and Rogaway 2002). */
+AMG_KERNEL amg_local shuffle(amg_local index, int64_t count, bool inverse) {
+    const int rounds = 4;
+    int bits = 1;
+    while (count > INT64_C(1) << 2 * bits) bits++;
+    const uint32_t mask = (1U << bits) - 1;
+    uint32_t value = (uint32_t)index;
+    do {
+        uint32_t left = value >> bits, right = value & mask;
+        for (int step = 0; step < rounds; step++) {
+            int round = inverse ? rounds - 1 - step : step;
+            uint32_t mixed = left ^ ((uint32_t)hash_key((amg_key)right * rounds + round) & mask);
+            left = right, right = mixed;
+        }
+        value = right << bits | left;
+    } while (value >= count);
+    return (amg_local)value;
+}
+
+AMG_KERNEL int64_t box_size(node_box b) { return box_side(b, 0) * box_side(b, 1) * box_side(b, 2); }
+
+/* The row of a node among those of the rank that owns `block`, and the reverse. */
+AMG_KERNEL amg_local block_row(const mesh *m, node_box block, const int *node) {
+    amg_local index = (amg_local)box_index(block, node);
+    return m->shuffled ? shuffle(index, box_size(block), false) : index;
+}
+
+AMG_KERNEL void block_node(const mesh *m, node_box block, amg_local row, int *node) {
+    box_node(block, m->shuffled ? shuffle(row, box_size(block), true) : row, node);
 }
 
 AMG_KERNEL node_box mesh_interior(const mesh *m) {
@@ -94,7 +127,7 @@ AMG_KERNEL amg_global mesh_global_row(const mesh *m, const amg_global *rank_firs
     for (int axis = 0; axis < 3; axis++)
         place[axis] = (int)(((int64_t)(node[axis] / m->degree + 1) * m->grid[axis] - 1) / m->cells[axis]);
     int rank = grid_locate(m, -1, place);
-    return rank_first[rank] + box_index(mesh_block(m, place), node);
+    return rank_first[rank] + block_row(m, mesh_block(m, place), node);
 }
 
 #endif

@@ -38,7 +38,7 @@ typedef struct {
 } node_patch;
 
 AMG_KERNEL void patch_of(const poisson_model *m, amg_local i, node_patch *p) {
-    box_node(m->own, i, p->node);
+    block_node(&m->mesh, m->own, i, p->node);
     for (int axis = 0; axis < 3; axis++) {
         p->first_cell[axis] = (p->node[axis] - 1) / m->mesh.degree;
         p->last_cell[axis] = p->node[axis] / m->mesh.degree;
@@ -105,7 +105,7 @@ typedef poisson_rows_args poisson_count_args;
 
 AMG_KERNEL void poisson_count_kernel(poisson_count_args k, amg_local i) {
     int node[3];
-    box_node(k.model.own, i, node);
+    block_node(&k.model.mesh, k.model.own, i, node);
     amg_local all = coupled_nodes(&k.model.mesh, node, mesh_interior(&k.model.mesh));
     k.a.start[i] = all;
     k.ghost_start[i] = all - coupled_nodes(&k.model.mesh, node, k.model.own);
@@ -130,7 +130,7 @@ AMG_KERNEL void poisson_rows_kernel(poisson_rows_args k, amg_local i) {
                     continue;
                 }
                 if (box_holds(m->own, other))
-                    k.a.column[e] = (amg_local)box_index(m->own, other);
+                    k.a.column[e] = block_row(&m->mesh, m->own, other);
                 else {
                     k.ghost[slot] = mesh_global_row(&m->mesh, k.rank_first, other);
                     k.a.column[e] = k.a.rows + slot++;
@@ -149,7 +149,7 @@ typedef struct {
 
 AMG_KERNEL void poisson_error_kernel(poisson_error_args k, amg_local i) {
     int node[3];
-    box_node(k.model.own, i, node);
+    block_node(&k.model.mesh, k.model.own, i, node);
     raise_to(k.largest, fabs(k.x[i] - exact_solution(&k.model, node)));
 }
 

@@ -37,12 +37,12 @@ void ledger_copy(ledger *l, bool to_device, copy_cause cause, size_t bytes) {
     caused[0]++, caused[1] += (int64_t)bytes;
 }
 
-void ledger_replay(ledger *l, const ledger_sheet *captured) {
+void ledger_replay(ledger *l, const ledger_sheet *captured, int times) {
     for (int level = 0; level < AMG_MAX_LEVELS; level++)
         for (int op = 0; op < OP_COUNT; op++) {
-            const tally *t = &captured->at[level][op];
-            if (t->count[COUNT_LAUNCHES] || t->count[COUNT_LIBRARY_CALLS])
-                tally_add(&l->sheet->at[level][op], t);
+            const int64_t *count = captured->at[level][op].count;
+            if (!count[COUNT_LAUNCHES] && !count[COUNT_LIBRARY_CALLS]) continue;
+            for (int i = 0; i < COUNTER_COUNT; i++) l->sheet->at[level][op].count[i] += times * count[i];
         }
 }
 

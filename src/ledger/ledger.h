@@ -101,8 +101,8 @@ static inline void ledger_work(ledger *l, int64_t flops, int64_t model_bytes) {
 
 void ledger_copy(ledger *l, bool to_device, copy_cause cause, size_t bytes);
 
-/* Books one run of what a graph captured. */
-void ledger_replay(ledger *l, const ledger_sheet *captured);
+/* Books what a graph captured, `times` over. */
+void ledger_replay(ledger *l, const ledger_sheet *captured, int times);
 
 void tally_add(tally *sum, const tally *term);
 bool tally_is_empty(const tally *t);

@@ -111,6 +111,7 @@ bool poisson_describe(poisson_problem *p, options *o, int ranks, fault *f) {
 
     poisson_model *m = &p->model;
     choose_element(m, o->element);
+    m->mesh.shuffled = o->order == ORDER_RANDOM;
     for (int axis = 0; axis < 3; axis++) {
         double cells = ldexp((double)o->cells[axis] * (o->weak ? o->grid[axis] : 1), o->refine);
         if (cells * m->mesh.degree > 1 << 30)

@@ -54,22 +54,47 @@ static void summarise_shape(level_summary *level, const list *parts) {
     SET_TEXT(level->r_format, largest->r_format);
 }
 
+static void gather_levels(report *r, MPI_Comm group, const level_part *parts, int count,
+                          const list *history) {
+    r->level_parts = group_gather(group, parts, (size_t)count, sizeof *parts);
+    r->result.operator_complexity = count ? 0 : NAN;
+    for (int i = 0; i < count; i++) {
+        level_summary *level = list_extend(&r->levels, 1, sizeof *level);
+        level->level = i;
+        summarise_shape(level, &r->level_parts);
+        r->result.operator_complexity += (double)level->nonzeros / (double)r->setting.nonzeros;
+    }
+    for (size_t i = 0; i < history->count; i++)
+        LIST_ADD(&r->history, double) = ((const double *)history->items)[i];
+}
+
 void collect_levels(report *r, MPI_Comm group, const solver *s) {
     const amg_hierarchy *h = s->pc.amg;
     const int count = h ? h->count : 1;
     level_part parts[AMG_MAX_LEVELS] = {{0}};
     for (int i = 0; i < count; i++) parts[i] = part_of_level(s, i);
-    r->level_parts = group_gather(group, parts, (size_t)count, sizeof *parts);
+    gather_levels(r, group, parts, count, &s->history);
+    level_summary *levels = r->levels.items;
+    for (int i = 0; i < count; i++)
+        levels[i].lambda_max = h && !h->level[i].direct ? amg_smoothing_lambda(h, i) : NAN;
+}
 
-    for (int i = 0; i < count; i++) {
-        level_summary *level = list_extend(&r->levels, 1, sizeof *level);
-        level->level = i;
-        level->lambda_max = h && !h->level[i].direct ? amg_smoothing_lambda(h, i) : NAN;
-        summarise_shape(level, &r->level_parts);
-        r->result.operator_complexity += (double)level->nonzeros / (double)r->setting.nonzeros;
+void collect_peer_levels(report *r, MPI_Comm group, const peer *p) {
+    peer_findings found = peer_describe(p);
+    level_part parts[AMG_MAX_LEVELS] = {{0}};
+    for (int i = 0; i < found.levels; i++)
+        parts[i] = (level_part){
+            p->comm->rank, i, UNKNOWN_COUNT, found.level[i].rows, found.level[i].nonzeros, UNKNOWN_COUNT,
+            UNKNOWN_COUNT};
+    gather_levels(r, group, parts, found.levels, &found.history);
+    list_free(&found.history);
+    for (int i = 0; i < found.levels; i++) {
+        level_summary *level = (level_summary *)r->levels.items + i;
+        level->p_nonzeros = UNKNOWN_COUNT;
+        level->lambda_max = level->imbalance = level->bandwidth_share = NAN;
+        level->solve.seconds = level->solve.wait_seconds = NAN;
+        for (int counter = 0; counter < COUNTER_COUNT; counter++) level->solve.count[counter] = UNKNOWN_COUNT;
     }
-    size_t length = s->history.count;
-    memcpy(list_extend(&r->history, length, sizeof(double)), s->history.items, length * sizeof(double));
 }
 
 static list gather_counters(MPI_Comm group, const ledger *l, ledger_phase phase, int rank) {
@@ -139,7 +164,7 @@ static void summarise_solves(report *r) {
 static void summarise_ranks(report *r) {
     run_result *all = &r->result;
     const rank_result *ranks = r->rank_results.items;
-#define LARGEST(field) all->field = AMG_MAX(all->field, rank->field)
+#define LARGEST(field) all->field = rank == ranks ? rank->field : AMG_MAX(all->field, rank->field)
     for (const rank_result *rank = ranks; rank < ranks + r->rank_results.count; rank++) {
         LARGEST(assemble_seconds), LARGEST(setup_cold_seconds), LARGEST(setup_seconds);
         LARGEST(solve_cold_seconds), LARGEST(solve_profiled_seconds);
@@ -153,11 +178,12 @@ void collect_results(report *r, MPI_Comm group, const ledger *l, const rank_resu
                      const double *solve_seconds) {
     r->rank_results = group_gather(group, mine, 1, sizeof *mine);
     r->solve_seconds = group_gather(group, solve_seconds, (size_t)r->options.solves, sizeof *solve_seconds);
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
+    for (int phase = 0; report_has_counters(r) && phase < PHASE_COUNT; phase++)
         r->counters[phase] = gather_counters(group, l, phase, mine->rank);
     r->finished = true;
     if (mine->rank) return;
     summarise_ranks(r);
     summarise_solves(r);
-    for (size_t i = 0; i < r->levels.count; i++) summarise_counters(r, (level_summary *)r->levels.items + i);
+    for (size_t i = 0; report_has_counters(r) && i < r->levels.count; i++)
+        summarise_counters(r, (level_summary *)r->levels.items + i);
 }

@@ -2,6 +2,7 @@
 #ifndef AMG_RECORD_COLLECT_H
 #define AMG_RECORD_COLLECT_H
 
+#include "peer/peer.h"
 #include "record/report.h"
 #include "solver/solver.h"
 
@@ -10,8 +11,9 @@ void collect_patterns(report *r, MPI_Comm group, const pattern_log *log);
 
 /* The shape of the solver's levels, and the residuals of its last solve. */
 void collect_levels(report *r, MPI_Comm group, const solver *s);
+void collect_peer_levels(report *r, MPI_Comm group, const peer *p);
 
-/* The counters and times, and the summaries that follow from them. Needs collect_levels() first. */
+/* The counters and times, and the summaries that follow from them. Needs the levels first. */
 void collect_results(report *r, MPI_Comm group, const ledger *l, const rank_result *mine,
                      const double *solve_seconds);
 

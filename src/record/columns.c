@@ -2,6 +2,12 @@
 
 #include "ledger/ledger.h"
 
+bool column_is_unknown(const column_spec *c, const void *object) {
+    const void *field = (const char *)object + c->offset;
+    return (c->type == COLUMN_INT32 && *(const int32_t *)field == UNKNOWN_COUNT) ||
+           (c->type == COLUMN_INT64 && *(const int64_t *)field == UNKNOWN_COUNT);
+}
+
 list columns_expand(const column_spec *columns) {
     list all = {0};
     for (const column_spec *c = columns; c->name; c++) {

@@ -5,13 +5,15 @@
 #include "base/host.h"
 
 typedef enum {
-    COLUMN_INT32,
+    COLUMN_INT32, /* a whole number may be UNKNOWN_COUNT */
     COLUMN_INT64,
     COLUMN_REAL, /* NaN means unknown */
     COLUMN_BOOL,
     COLUMN_TEXT, /* an array of characters */
     COLUMN_TALLY /* stands for every counter, and the two times */
 } column_type;
+
+enum { UNKNOWN_COUNT = -1 };
 
 /* Arrays of columns end with one that has no name. */
 typedef struct {
@@ -22,6 +24,9 @@ typedef struct {
 
 #define COLUMN(type, field, kind)                                                                            \
     { #field, COLUMN_##kind, offsetof(type, field), sizeof(((type *)0)->field) }
+
+/* Whether the field is a whole number that is unknown in `object`. */
+bool column_is_unknown(const column_spec *c, const void *object);
 
 /* A list of the columns, with each tally spelled out. */
 list columns_expand(const column_spec *columns);

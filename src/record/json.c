@@ -45,6 +45,10 @@ void json_fields(json *j, const column_spec *columns, const void *object) {
     list all = columns_expand(columns);
     for (const column_spec *c = all.items; c < (column_spec *)all.items + all.count; c++) {
         const void *field = (const char *)object + c->offset;
+        if (column_is_unknown(c, object)) {
+            json_real(j, c->name, NAN);
+            continue;
+        }
         switch (c->type) {
         case COLUMN_INT32: json_integer(j, c->name, *(const int32_t *)field); break;
         case COLUMN_INT64: json_integer(j, c->name, *(const int64_t *)field); break;

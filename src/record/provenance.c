@@ -35,10 +35,10 @@ static bool starts_with_any(const char *text, const char *const *prefixes) {
 }
 
 static void note_library(void *text, const char *path) {
-    static const char *const wanted[] = {"libmpi",  "libopen-", "libpmi",     "libuc",       "libfabric",
-                                         "libcxi",  "libpsm",   "libibverbs", "libmlx",      "libxpmem",
-                                         "libgdr",  "libnccl",  "libcuda",    "libcusparse", "libhdf5",
-                                         "mca_pml", "mca_mtl",  "mca_btl",    NULL};
+    static const char *const wanted[] = {
+        "libmpi",  "libopen-", "libpmi",   "libuc",    "libfabric", "libcxi",      "libpsm",  "libibverbs",
+        "libmlx",  "libxpmem", "libgdr",   "libnccl",  "libcuda",   "libcusparse", "libhdf5", "mca_pml",
+        "mca_mtl", "mca_btl",  "libHYPRE", "libpetsc", "libamgx",   NULL};
     const char *slash = strrchr(path, '/');
     if (!starts_with_any(slash ? slash + 1 : path, wanted)) return;
     char resolved[PATH_MAX]; /* the file's own name has the full version */

@@ -50,7 +50,8 @@ static hid_t add_group(image *im, const char *name) {
 
 static void put_fields(image *im, hid_t owner, const column_spec *columns, const void *object) {
     for (const column_spec *c = columns; c->name; c++)
-        put_attribute(im, owner, c->name, c->type, (const char *)object + c->offset);
+        if (!column_is_unknown(c, object))
+            put_attribute(im, owner, c->name, c->type, (const char *)object + c->offset);
 }
 
 static void put_facts(image *im, const char *name, const list *facts) {
@@ -83,6 +84,7 @@ static void put_table(image *im, const char *name, const column_spec *columns, s
     list all = columns_expand(columns);
     hid_t type = H5Tcreate(H5T_COMPOUND, row_size);
     for (const column_spec *c = all.items; c < (column_spec *)all.items + all.count; c++) {
+        if (rows->count && column_is_unknown(c, rows->items)) continue; /* then it is in every row */
         hid_t member = type_of(c->type, c->size);
         checked(im, H5Tinsert(type, c->name, c->offset, member));
         H5Tclose(member);
@@ -116,13 +118,20 @@ static void put_results(image *im, const report *r) {
     put_table(im, "levels", level_summary_columns, sizeof(level_summary), &r->levels);
     put_table(im, "level_parts", level_part_columns, sizeof(level_part), &r->level_parts);
     put_table(im, "rank_results", rank_result_columns, sizeof(rank_result), &r->rank_results);
-    add_group(im, "counters");
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
+    const bool counted = report_has_counters(r);
+    if (counted) add_group(im, "counters");
+    for (int phase = 0; counted && phase < PHASE_COUNT; phase++)
         put_table(im, phrase_of("counters/%s", phase_names[phase]).text, counter_columns, sizeof(counter_row),
                   &r->counters[phase]);
     const hsize_t by_rank[] = {(hsize_t)r->setting.ranks, (hsize_t)r->result.solves};
     put_array(im, "solve_seconds", H5T_NATIVE_DOUBLE, 2, by_rank, r->solve_seconds.items);
     put_array(im, "residual_history", H5T_NATIVE_DOUBLE, 1, &(hsize_t){r->history.count}, r->history.items);
+}
+
+static void put_patterns(image *im, const report *r) {
+    add_group(im, "patterns");
+    put_table(im, "patterns/messages", message_columns, sizeof(pattern_message), &r->messages);
+    put_table(im, "patterns/exchanges", exchange_columns, sizeof(exchange_row), &r->exchanges);
 }
 
 static void put_report(image *im, const report *r) {
@@ -140,9 +149,7 @@ static void put_report(image *im, const report *r) {
     put_facts(im, "provenance", &r->provenance);
     put_facts(im, "provenance/environment", &r->environment);
     put_table(im, "ranks", rank_place_columns, sizeof(rank_place), &r->places);
-    add_group(im, "patterns");
-    put_table(im, "patterns/messages", message_columns, sizeof(pattern_message), &r->messages);
-    put_table(im, "patterns/exchanges", exchange_columns, sizeof(exchange_row), &r->exchanges);
+    if (report_has_counters(r)) put_patterns(im, r);
     if (r->finished) put_results(im, r);
 }
 

@@ -11,6 +11,7 @@ const char *const run_status_names[] = {"started", "converged", "not_converged",
 
 #define TYPE run_setting
 const column_spec setting_columns[] = {
+    C(solver, TEXT), C(solver_version, TEXT),
     C(backend, TEXT), C(device, TEXT), C(is_gpu, BOOL), C(gpu_aware, BOOL),
     C(shared_gpu, BOOL), C(oversubscribed, BOOL), C(cpu_fallback, BOOL),
     C(ranks, INT32), C(nodes, INT32), C(grid, TEXT), C(unknowns, INT64), C(nonzeros, INT64), {0}};
@@ -72,6 +73,13 @@ static char *copy_of(const char *text) {
 
 void facts_add(list *facts, const char *name, const char *value) {
     LIST_ADD(facts, fact) = (fact){copy_of(name), copy_of(value ? value : "")};
+}
+
+const char *facts_find(const list *facts, const char *name) {
+    const fact *all = facts->items;
+    for (size_t i = 0; i < facts->count; i++)
+        if (!strcmp(all[i].name, name)) return all[i].value;
+    return "";
 }
 
 void facts_free(list *facts) {

@@ -8,7 +8,7 @@
 
 /* Known before any work. */
 typedef struct {
-    char backend[16], device[256], grid[40];
+    char solver[16], solver_version[48], backend[16], device[256], grid[40];
     bool gpu_aware, is_gpu, shared_gpu, oversubscribed, cpu_fallback;
     int32_t ranks, nodes;
     int64_t unknowns, nonzeros;
@@ -73,6 +73,7 @@ typedef struct {
 } fact;
 
 void facts_add(list *facts, const char *name, const char *value);
+const char *facts_find(const list *facts, const char *name); /* empty if there is none */
 void facts_free(list *facts);
 
 typedef enum { RUN_STARTED, RUN_CONVERGED, RUN_NOT_CONVERGED, RUN_FAILED } run_status;
@@ -96,6 +97,9 @@ typedef struct {
     list solve_seconds;         /* doubles, rank by rank */
     list history;               /* doubles */
 } report;
+
+/* The work and the messages of another library are not seen. */
+static inline bool report_has_counters(const report *r) { return r->options.solver == SOLVER_AMGSCALE; }
 
 void report_free(report *r);
 

@@ -8,12 +8,17 @@ static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 void print_setting(FILE *out, const report *r) {
     const options *o = &r->options;
     const run_setting *s = &r->setting;
-    fprintf(out, "Problem   %s, refine %d, %s coefficient, rhs %s: %s unknown%s, %s nonzero%s\n",
+    fprintf(out, "Problem   %s, refine %d, %s coefficient, rhs %s%s: %s unknown%s, %s nonzero%s\n",
             options_choice(o, "element"), o->refine, options_choice(o, "coefficient"),
-            options_choice(o, "rhs"), phrase_count(s->unknowns).text, plural(s->unknowns),
-            phrase_count(s->nonzeros).text, plural(s->nonzeros));
-    fprintf(out, "Solver    %s, pc %s, %s precision, %s products, rtol %g\n", options_choice(o, "ksp"),
-            options_choice(o, "pc"), options_choice(o, "precision"), options_choice(o, "spmv"), o->rtol);
+            options_choice(o, "rhs"), o->order == ORDER_RANDOM ? ", random order" : "",
+            phrase_count(s->unknowns).text, plural(s->unknowns), phrase_count(s->nonzeros).text,
+            plural(s->nonzeros));
+    if (o->solver == SOLVER_AMGSCALE)
+        fprintf(out, "Solver    %s, pc %s, %s precision, %s products, rtol %g\n", options_choice(o, "ksp"),
+                options_choice(o, "pc"), options_choice(o, "precision"), options_choice(o, "spmv"), o->rtol);
+    else
+        fprintf(out, "Solver    %s %s, rtol %g: %s\n", s->solver, s->solver_version, o->rtol,
+                facts_find(&r->provenance, "solver_settings"));
     fprintf(out, "Machine   %d rank%s (grid %s) on %d node%s, %s: %s", s->ranks, plural(s->ranks), s->grid,
             s->nodes, plural(s->nodes), s->backend, s->device);
     fprintf(out, o->backend == BACKEND_CPU ? "\n" : ", GPU-aware MPI %s\n", s->gpu_aware ? "on" : "off");
@@ -31,7 +36,7 @@ static phrase rate(double amount, double seconds) {
     return figure(billions < 10 ? "%.2f" : billions < 100 ? "%.1f" : "%.0f", billions);
 }
 
-enum { COLUMNS = 13 };
+enum { SIZE_COLUMNS = 4, COLUMNS = 13 };
 
 typedef struct {
     phrase cell[COLUMNS];
@@ -72,14 +77,16 @@ static void print_levels(FILE *out, const report *r) {
                                        {"reductions"},
                                        {"h2d / d2h"},
                                        {"imbalance"}}};
+    const int shown = report_has_counters(r) ? COLUMNS : SIZE_COLUMNS;
     table_row rows[AMG_MAX_LEVELS + 1] = {heading};
     size_t count = r->levels.count + 1, width[COLUMNS] = {0};
     for (size_t i = 1; i < count; i++) rows[i] = level_row((const level_summary *)r->levels.items + i - 1);
     for (size_t i = 0; i < count; i++)
         for (int c = 0; c < COLUMNS; c++) width[c] = AMG_MAX(width[c], strlen(rows[i].cell[c].text));
     for (size_t i = 0; i < count; i++)
-        for (int c = 0; c < COLUMNS; c++)
-            fprintf(out, "%*s%s", (int)width[c], rows[i].cell[c].text, c + 1 < COLUMNS ? "  " : "\n");
+        for (int c = 0; c < shown; c++)
+            fprintf(out, "%*s%s", (int)width[c], rows[i].cell[c].text, c + 1 < shown ? "  " : "\n");
+    if (!report_has_counters(r)) return;
     fprintf(
         out,
         "\nOne solve; level 0 includes the Krylov work. Rates, messages and copies are sums over the ranks.\n"
@@ -98,15 +105,17 @@ void print_results(FILE *out, const report *r) {
     if (x->gershgorin_retry)
         fprintf(out,
                 "Note      an eigenvalue was underestimated, so the smoothers use Gershgorin's bounds\n");
-    fprintf(out, "Set-up    %s (cold %s), operator complexity %.2f\n", phrase_seconds(x->setup_seconds).text,
-            phrase_seconds(x->setup_cold_seconds).text, x->operator_complexity);
+    fprintf(out, "Set-up    %s (cold %s), operator complexity %s\n", phrase_seconds(x->setup_seconds).text,
+            phrase_seconds(x->setup_cold_seconds).text, figure("%.2f", x->operator_complexity).text);
     fprintf(out, "Solve     %s (median of %d, from %s to %s; cold %s)\n",
             phrase_seconds(x->solve_seconds).text, x->solves, phrase_seconds(x->solve_min_seconds).text,
             phrase_seconds(x->solve_max_seconds).text, phrase_seconds(x->solve_cold_seconds).text);
     fprintf(out, "Memory    ");
-    if (x->peak_device_bytes) fprintf(out, "%s device, ", phrase_bytes((double)x->peak_device_bytes).text);
+    if (x->peak_device_bytes > 0)
+        fprintf(out, "%s device, ", phrase_bytes((double)x->peak_device_bytes).text);
     fprintf(out, "%s host, on the largest rank\n", phrase_bytes((double)x->peak_host_bytes).text);
     if (r->options.out[0]) fprintf(out, "Record    %s\n", r->options.out);
+    if (!r->levels.count) return;
     fputc('\n', out);
     print_levels(out, r);
 }

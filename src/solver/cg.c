@@ -4,7 +4,8 @@
 static amg_local rows_of(const solver *s) { return s->system->a.rows.rows; }
 
 static cg_vectors vectors_of(const solver *s, const double *q, const void *zs) {
-    return (cg_vectors){s->state, s->x, s->r, s->p, q, s->pc.precision, s->pc.scale, s->pc.input, zs};
+    return (cg_vectors){&s->progress->state, s->x,        s->r,        s->p, q,
+                        s->pc.precision,     s->pc.scale, s->pc.input, zs};
 }
 
 /* Without `q`, only hands the present r to the preconditioner. */
@@ -29,14 +30,14 @@ static void update_direction(solver *s, const void *zs) {
 }
 
 static void upload_state(solver *s) {
-    device_upload(s->comm->device, s->state, s->host_state, sizeof *s->state, CAUSE_SCALAR);
+    device_upload(s->comm->device, s->progress, &s->known, offsetof(cg_progress, rr), CAUSE_SCALAR);
 }
 
 /* On one rank the scalars never leave the device. On several, the host has them for MPI anyway. */
 static void advance(solver *s, cg_stage stage) {
     comm *c = s->comm;
     if (c->size == 1) {
-        LAUNCH(c->device, cg_step, each(1), s->state, s->sums, stage);
+        LAUNCH(c->device, cg_step, each(1), s->progress, s->sums, stage);
         return;
     }
     if (stage == CG_AFTER_UPDATE) return;
@@ -44,8 +45,8 @@ static void advance(solver *s, cg_stage stage) {
     int first = stage == CG_AFTER_PRODUCT ? SUM_PQ : SUM_RR;
     device_download(c->device, sums + first, s->sums + first, AMG_SUMS * sizeof *sums, CAUSE_SCALAR);
     comm_sum(c, sums + first, AMG_SUMS);
-    cg_advance(s->host_state, sums, stage);
-    if (stage == CG_AFTER_PRODUCT) cg_advance(s->host_state, sums, CG_BEFORE_UPDATE);
+    cg_advance(&s->known.state, sums, stage);
+    if (stage == CG_AFTER_PRODUCT) cg_advance(&s->known.state, sums, CG_BEFORE_UPDATE);
     upload_state(s);
 }
 
@@ -68,9 +69,9 @@ static void iterate(solver *s) {
 
 void cg_capture(solver *s) {
     device *d = s->comm->device;
-    if (!s->use_graph && !s->iteration.handle) return;
+    if (s->graph == GRAPH_OFF) return;
     device_graph_free(d, &s->iteration);
-    device_graph_begin(d, &s->iteration);
+    device_graph_begin(d, &s->iteration, s->graph == GRAPH_ON ? &s->progress->go_on : NULL);
     iterate(s);
     device_graph_end(d, &s->iteration);
 }
@@ -80,39 +81,45 @@ static void note_residual(solver *s, int iteration, double residual) {
     LIST_ADD(&s->history, double) = residual;
 }
 
+/* Runs one iteration or, in a graph that loops, many. Then the host knows their outcome and residuals. */
+static void run_burst(solver *s, double rhs_norm) {
+    device *d = s->comm->device;
+    cg_progress *known = &s->known;
+    const int first = known->state.iterations + 1, passes = known->passes;
+    if (s->graph == GRAPH_OFF)
+        iterate(s);
+    else
+        device_graph_run(d, &s->iteration);
+    if (s->comm->size == 1)
+        device_download(d, known, s->progress,
+                        s->graph == GRAPH_ON ? sizeof *known : offsetof(cg_progress, rr), CAUSE_SCALAR);
+    if (s->graph != GRAPH_OFF) device_graph_book(d, &s->iteration, known->passes - passes);
+
+    const int last = known->state.iterations;
+    const double residual = sqrt(known->state.rr) / rhs_norm;
+    for (int i = first; i < last; i++) note_residual(s, i, sqrt(known->rr[i % CG_BURST]) / rhs_norm);
+    note_residual(s, last, residual);
+    if (s->observer.iteration_done) s->observer.iteration_done(s->observer.context, last, residual);
+}
+
 /* Iterates from the present x and r, with a fresh direction, until there is an outcome. */
 static void run_iterations(solver *s, solve_result *result) {
     device *d = s->comm->device;
     const double norm = result->rhs_norm;
-    cg_state *state = s->host_state;
-    *state = (cg_state){.unit = 1 / norm,
-                        .target = (s->rtol * norm) * (s->rtol * norm),
-                        .iterations = result->iterations,
-                        .limit = s->max_it,
-                        .diagonal = !s->pc.amg};
+    const cg_state *state = &s->known.state;
+    s->known = (cg_progress){{.unit = 1 / norm,
+                              .target = (s->rtol * norm) * (s->rtol * norm),
+                              .iterations = result->iterations,
+                              .limit = s->max_it,
+                              .diagonal = !s->pc.amg}};
     device_scope(d, 0, OP_VECTOR);
     upload_state(s);
     device_zero(d, s->p, (size_t)rows_of(s) * sizeof *s->p);
     update_residual(s, NULL);
-    do {
-        if (s->use_graph)
-            device_graph_run(d, &s->iteration);
-        else
-            iterate(s);
-        if (s->comm->size == 1) device_download(d, state, s->state, sizeof *state, CAUSE_SCALAR);
-        note_residual(s, state->iterations, sqrt(state->rr) / norm);
-        if (s->observer.iteration_done)
-            s->observer.iteration_done(s->observer.context, state->iterations, sqrt(state->rr) / norm);
-    } while (!state->outcome);
+    while (!state->outcome) run_burst(s, norm);
     update_direction(s, NULL);
     result->outcome = state->outcome;
     result->iterations = state->iterations;
-}
-
-static double norm_of_r(solver *s) {
-    double sums[AMG_SUMS];
-    comm_read_sums(s->comm, sums, AMG_SUMS);
-    return sqrt(sums[2]);
 }
 
 static solve_result start_from_zero(solver *s, const double *b) {
@@ -120,8 +127,7 @@ static solve_result start_from_zero(solver *s, const double *b) {
     device_scope(d, 0, OP_VECTOR);
     device_zero(d, s->x, (size_t)rows_of(s) * sizeof *s->x);
     ledger_work(&d->ledger, 0, rows_of(s) * (int64_t)(sizeof *s->x + sizeof *s->p));
-    vector_combine(d, rows_of(s), FP64, (update){.x = {b, 1}, .y = s->r, .dot = {NULL, b}}, d->sums);
-    solve_result result = {.rhs_norm = norm_of_r(s), .residual = 1};
+    solve_result result = {.rhs_norm = copy_with_norm(s->comm, rows_of(s), b, s->r), .residual = 1};
     if (result.rhs_norm == 0) result.residual = 0;
     if (!isfinite(result.rhs_norm)) result.outcome = CG_NOT_FINITE;
     if (!result.outcome && result.residual <= s->rtol) result.outcome = CG_CONVERGED;
@@ -129,32 +135,17 @@ static solve_result start_from_zero(solver *s, const double *b) {
     return result;
 }
 
-/* Replaces r by b - A x. */
-static double true_residual(solver *s, const double *b) {
-    device *d = s->comm->device;
-    device_scope(d, 0, OP_CHECK);
-    operator_apply(s->comm, &s->given,
-                   (update){.x = {s->x, -1}, .add = {{b, 1}}, .y = s->r, .dot = {NULL, b}}, d->sums);
-    return norm_of_r(s);
-}
-
 solve_result solver_solve(solver *s, const double *b) {
     solve_result result = start_from_zero(s, b);
     while (!result.outcome) {
-        double before = result.residual;
+
         run_iterations(s, &result);
         if (result.outcome == CG_INDEFINITE_PRECONDITIONER && solver_retreat(s)) {
             result = start_from_zero(s, b);
             continue;
         }
         /* The recurrence only says when to look. If it has drifted, carry on from the true residual. */
-        result.residual = true_residual(s, b) / result.rhs_norm;
-        if (result.residual <= s->rtol)
-            result.outcome = CG_CONVERGED;
-        else if (result.outcome == CG_CONVERGED)
-            result.outcome = result.iterations >= s->max_it ? CG_OUT_OF_ITERATIONS
-                             : result.residual < before / 2 ? CG_RUNNING
-                                                            : CG_STAGNATED;
+        check_judge(&result, check_residual(s->comm, &s->check, b, s->x, s->r), s->rtol, s->max_it);
     }
     return result;
 }

@@ -3,15 +3,8 @@
 #define AMG_SOLVER_SOLVER_H
 
 #include "base/options.h"
-#include "kernels/cg.h"
+#include "solver/check.h"
 #include "solver/preconditioner.h"
-
-typedef struct {
-    cg_outcome outcome;
-    int iterations;
-    double rhs_norm;
-    double residual; /* |b - Ax| / |b|, recomputed from the given matrix */
-} solve_result;
 
 /* Optional calls from inside the solver, made on every rank. */
 typedef struct {
@@ -27,14 +20,16 @@ typedef struct {
     double rtol;
     int max_it;
 
-    layout layout, given_layout;
-    linear_operator a, given; /* `given` reads the caller's own arrays, and only checks the answer */
+    layout layout;
+    linear_operator a;
+    residual_check check;
     preconditioner pc;
 
     double *x, *r, *p, *q, *sums; /* device */
-    cg_state *state, *host_state; /* device, pinned */
+    cg_progress *progress;        /* device */
+    cg_progress known;            /* to the host */
     device_graph iteration;
-    bool use_graph; /* may be cleared for a solve, to time its parts */
+    int graph; /* a choice of --graph; may be set to off for a solve, to time its parts */
 
     list history; /* doubles: the relative residual of the last solve, before each iteration and at the end */
 } solver;
@@ -52,10 +47,7 @@ bool solver_retreat(solver *s);
 
 void solver_destroy(solver *s);
 
-/* Why a solve ended, for people. */
-const char *outcome_text(cg_outcome outcome);
-
-/* For solver.c. Records an iteration as a graph, if this solver uses one. */
+/* For solver.c. Records the iterations as a graph, if this solver uses one. */
 void cg_capture(solver *s);
 
 #endif

@@ -144,4 +144,4 @@ def test_a_solve_allocates_nothing_and_no_matrix_visits_the_host(machine, tmp_pa
     if machine["backend"] == "cpu":
         assert not any(level["h2d_count"] or level["d2h_count"] for level in run["levels"])
     elif ranks == 1:
-        assert (run["levels"][0]["h2d_count"], run["levels"][0]["d2h_count"]) == (1, run["iterations"] + 2)
+        assert (run["levels"][0]["h2d_count"], run["levels"][0]["d2h_count"]) == (1, 3)

@@ -1,7 +1,9 @@
 """AMG: coarse matrices, iteration counts, and independence of ranks and back ends."""
 
 import functools
+import math
 
+import h5py
 import numpy as np
 import oracle
 import pytest
@@ -10,6 +12,7 @@ from harness import solve
 
 # Four levels from 4,000 unknowns, with the coarse ones on fewer and fewer ranks.
 DEEP = {"element": "fd7", "cells": "5,4,4", "refine": 2, "coefficient": "random", "coarse_rows": 20, "rank_rows": 60}
+SLOW = {**DEEP, "pc": "none", "contrast": 1e6}
 SMALL = {"element": "q2", "refine": 3, "coarse_rows": 20}
 
 
@@ -149,8 +152,39 @@ def test_cusparse_runs_the_same_solve(cuda, ranks, precision):
     assert not any(level["allocations"] for level in run["levels"])
 
 
-def test_a_graph_changes_neither_results_nor_counts(cuda):
-    runs = [solve(graph=graph, **DEEP, **cuda) for graph in ("on", "off")]
-    assert runs[0]["residual"] == runs[1]["residual"]
-    counts = [[(x["flops"], x["model_bytes"], x["launches"], x["d2h_count"]) for x in run["levels"]] for run in runs]
-    assert counts[0] == counts[1]
+@pytest.mark.parametrize("options", [DEEP, SLOW, {**SLOW, "max_it": 256}])
+def test_a_graph_changes_neither_results_nor_counts(machine, tmp_path, options):
+    """Without AMG the loop pauses for the host on the way, or just as it ends."""
+    runs, histories = {}, []
+    for graph in ("on", "step", "off"):
+        status = 3 if "max_it" in options else 0
+        runs[graph] = solve(graph=graph, out=tmp_path / graph, status=status, **options, **machine)
+        with h5py.File(tmp_path / graph) as record:
+            histories.append(list(record["residual_history"]))
+    iterations = runs["off"]["iterations"]
+    assert (iterations >= 256) == ("pc" in options)
+    assert histories[0] == histories[1] == histories[2]
+    assert len(histories[0]) == iterations + 1
+
+    def count(graph, name):
+        return [level[name] for level in runs[graph]["levels"]]
+
+    for name in ("flops", "model_bytes", "launches", "d2h_count"):
+        assert count("step", name) == count("off", name)
+    assert (count("on", "flops"), count("on", "model_bytes")) == (count("off", "flops"), count("off", "model_bytes"))
+    if machine["backend"] != "cpu":
+        assert sum(count("on", "launches")) == sum(count("off", "launches")) + iterations
+        assert count("off", "d2h_count")[0] - count("on", "d2h_count")[0] == iterations - math.ceil(iterations / 256)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_the_order_of_rows_changes_only_rounding(backend, tmp_path, ranks):
+    runs = {x: solve(ranks, order=x, dump=tmp_path / x, **DEEP, **backend) for x in ("natural", "random")}
+    assert_same_as_one_cpu(runs["random"], DEEP)
+    natural, random = ([oracle.read(tmp_path / order, name) for name in "Abx"] for order in runs)
+    assert (natural[0] != random[0]).nnz == 0
+    assert np.array_equal(natural[1], random[1])
+    assert oracle.residual(*random) <= 1e-8
+    # The dump lists entries as they are stored, so it shows how far apart consecutive rows lie.
+    rows = np.loadtxt(tmp_path / "random" / "A.mtx", comments="%", usecols=0)[1:]
+    assert np.median(abs(np.diff(rows)[np.diff(rows) != 0])) > len(natural[1]) / 10

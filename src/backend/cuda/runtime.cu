@@ -1,4 +1,4 @@
-// Devices, memory, copies, events and graphs.
+// Devices, memory, copies and events.
 #include "backend/cuda/state.cuh"
 
 #include <cstdio>
@@ -56,6 +56,8 @@ void *allocate_pinned(size_t bytes) {
 
 void wait(void *state) { check(cudaStreamSynchronize(state_of(state).stream), "a kernel or copy"); }
 
+void wait_for_others(void *) { check(cudaDeviceSynchronize(), "another library's kernel or copy"); }
+
 void release(void *state, void *memory, size_t) {
     wait(state);
     check(cudaFree(memory), "cudaFree");
@@ -89,27 +91,6 @@ double seconds_between(void *state, int earlier, int later) {
     const cudaEvent_t *stamps = state_of(state).stamps;
     check(cudaEventElapsedTime(&milliseconds, stamps[earlier], stamps[later]), "cudaEventElapsedTime");
     return 1e-3 * milliseconds;
-}
-
-void graph_begin(void *state) {
-    check(cudaStreamBeginCapture(state_of(state).stream, cudaStreamCaptureModeThreadLocal), "graph capture");
-}
-
-void *graph_end(void *state) {
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t runnable = nullptr;
-    check(cudaStreamEndCapture(state_of(state).stream, &graph), "graph capture");
-    check(cudaGraphInstantiateWithFlags(&runnable, graph, 0), "cudaGraphInstantiate");
-    check(cudaGraphDestroy(graph), "cudaGraphDestroy");
-    return runnable;
-}
-
-void graph_run(void *state, void *graph) {
-    check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph), state_of(state).stream), "cudaGraphLaunch");
-}
-
-void graph_free(void *graph) {
-    check(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph)), "cudaGraphExecDestroy");
 }
 
 // No cudaDeviceReset(): MPI_Finalize still needs the context.
@@ -163,6 +144,7 @@ bool cuda_open(backend *b, node_place place, fault *why) {
 
     b->name = "cuda";
     b->is_gpu = b->separate_memory = b->coalesces = true;
+    b->gpu_number = gpu;
     b->warp = warp_lanes;
     b->fast_scratch = 24 << 10;
     b->chunk_bytes = 64 << 20;
@@ -175,10 +157,9 @@ bool cuda_open(backend *b, node_place place, fault *why) {
     b->allocate_pinned = allocate_pinned, b->release_pinned = release_pinned;
     b->copy = copy, b->fill = fill;
     b->scan = cuda_scan, b->sort = cuda_sort;
-    b->wait = wait, b->mark = mark, b->wait_for_mark = wait_for_mark;
+    b->wait = wait, b->wait_for_others = wait_for_others, b->mark = mark, b->wait_for_mark = wait_for_mark;
     b->stamp = stamp, b->seconds_between = seconds_between;
-    b->graph_begin = graph_begin, b->graph_end = graph_end, b->graph_run = graph_run,
-    b->graph_free = graph_free;
+    cuda_add_graphs(b);
     cuda_add_sparse_library(b);
     return true;
 }

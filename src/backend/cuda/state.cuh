@@ -18,6 +18,8 @@ struct cuda_state {
     cudaStream_t stream;
     cudaEvent_t mark, stamps[BACKEND_STAMPS];
     double *partials;
+    cudaGraph_t loop; // being recorded
+    unsigned long long loop_condition;
     cusparseContext *sparse; // made on first use
 };
 
@@ -27,6 +29,9 @@ inline cuda_state &state_of(void *state) { return *static_cast<cuda_state *>(sta
 inline void check(cudaError_t error, const char *what) {
     if (error != cudaSuccess) fault_abort("CUDA failed in %s: %s", what, cudaGetErrorString(error));
 }
+
+// graphs.cu
+void cuda_add_graphs(backend *b);
 
 // kernels.cu
 extern kernel_launcher *const cuda_kernels[KERNEL_COUNT];

@@ -1,7 +1,6 @@
-#include "backend/emulated/emulated.h"
-
 #include "backend/cpu/cpu.h"
-#include "base/host.h"
+#include "backend/emulated/state.h"
+#include "kernels/all.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,19 +13,14 @@ typedef struct {
     size_t bytes;
 } mapping;
 
-typedef struct {
-    list mappings;
-    int warp;
-    int users; /* the memory is accessible while there are any */
-} emulator;
-
 static void protect(const mapping *m, bool open) {
     if (mprotect(m->address, m->bytes, open ? PROT_READ | PROT_WRITE : PROT_NONE))
         fault_abort("the emulated device cannot protect its memory: %s", strerror(errno));
 }
 
-static void lend(void *state, bool lent) {
+void emulated_lend(void *state, bool lent) {
     emulator *e = state;
+    if (e->recording) fault_abort("internal error: only kernels can be recorded in a graph");
     e->users += lent ? 1 : -1;
     if (e->users != (lent ? 1 : 0)) return;
     for (size_t i = 0; i < e->mappings.count; i++) protect((mapping *)e->mappings.items + i, lent);
@@ -61,45 +55,52 @@ static void copy(void *state, void *to, const void *from, size_t bytes, copy_dir
     if (is_device_memory(state, to) != (direction != TO_HOST) ||
         is_device_memory(state, from) != (direction != TO_DEVICE))
         fault_abort("internal error: a copy's direction does not match its addresses");
-    lend(state, true);
+    emulated_lend(state, true);
     memcpy(to, from, bytes);
-    lend(state, false);
+    emulated_lend(state, false);
 }
 
 static void fill(void *state, void *memory, int byte, size_t bytes) {
-    lend(state, true);
+    emulated_lend(state, true);
     memset(memory, byte, bytes);
-    lend(state, false);
+    emulated_lend(state, false);
 }
 
 static size_t scan(void *state, amg_local *values, amg_local count, void *work) {
-    if (work) lend(state, true);
+    if (work) emulated_lend(state, true);
     size_t bytes = cpu_scan(NULL, values, count, work);
-    if (work) lend(state, false);
+    if (work) emulated_lend(state, false);
     return bytes;
 }
 
 static size_t sort(void *state, const uint64_t *from, uint64_t *to, amg_local count, int first_bit,
                    int end_bit, void *work) {
-    if (work) lend(state, true);
+    if (work) emulated_lend(state, true);
     size_t bytes = cpu_sort(NULL, from, to, count, first_bit, end_bit, work);
-    if (work) lend(state, false);
+    if (work) emulated_lend(state, false);
     return bytes;
 }
 
-static int run(void *state, kernel_id kernel, const launch *how, const void *args) {
-    lend(state, true);
+void emulated_run(emulator *e, kernel_id kernel, const launch *how, const void *args) {
+    emulated_lend(e, true);
     if (how->width > 1)
-        emulated_run_teams(kernel, how, args, ((emulator *)state)->warp);
+        emulated_run_teams(kernel, how, args, e->warp);
     else
         cpu_kernels[kernel](NULL, how, args);
-    lend(state, false);
+    emulated_lend(e, false);
+}
+
+static int start(emulator *e, kernel_id kernel, const launch *how, const void *args, size_t bytes) {
+    if (e->recording)
+        emulated_record(e, kernel, how, args, bytes);
+    else
+        emulated_run(e, kernel, how, args);
     return 1;
 }
 
 #define RUN(name)                                                                                            \
     static int run_##name(void *state, const launch *how, const void *args) {                                \
-        return run(state, KERNEL_##name, how, args);                                                         \
+        return start(state, KERNEL_##name, how, args, sizeof(name##_args));                                  \
     }
 AMG_KERNELS(RUN, RUN, RUN)
 
@@ -130,6 +131,7 @@ bool emulated_open(backend *b, node_place place, fault *why) {
     b->allocate = allocate, b->release = release;
     b->copy = copy, b->fill = fill;
     b->scan = scan, b->sort = sort;
-    b->lend = lend;
+    b->lend = emulated_lend;
+    emulated_add_graphs(b);
     return true;
 }

@@ -1,0 +1,231 @@
+/* PETSc's KSP with GAMG. */
+#include "peer/adapter.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define OPTION_REAL PETSCS_OPTION_REAL /* its headers have this name too */
+#include <petscksp.h>
+#undef OPTION_REAL
+
+/* docs/performance.md says how these were chosen. */
+static const char KRYLOV[] = "-ksp_type cg -ksp_norm_type unpreconditioned";
+static const char *const PRECONDITIONERS[] = {
+    [PC_AMG] = "-pc_type gamg", [PC_JACOBI] = "-pc_type jacobi", [PC_NONE] = "-pc_type none"};
+
+static struct {
+    const peer_request *request;
+    Mat a;
+    Vec b, x;
+    KSP ksp;
+    bool options_checked;
+    char error[512];
+    bool error_is_shared; /* by all ranks */
+} the;
+
+/* Keeps the first message, in place of PETSc's trace. */
+static PetscErrorCode keep_error(MPI_Comm raised_on, int line, const char *function, const char *file,
+                                 PetscErrorCode code, PetscErrorType type, const char *message,
+                                 void *context) {
+    (void)line, (void)file, (void)context;
+    if (type != PETSC_ERROR_INITIAL) return code;
+    int relation = MPI_UNEQUAL;
+    MPI_Comm_compare(raised_on, the.request->mpi, &relation);
+    /* Every rank reads the same options. */
+    the.error_is_shared =
+        relation != MPI_UNEQUAL || !strncmp(function, "PetscOptions", strlen("PetscOptions"));
+    snprintf(the.error, sizeof the.error, "%.*s (in %s)", (int)strcspn(message, "\n"), message, function);
+    return code;
+}
+
+static void report(PetscErrorCode code, fault *f) {
+    if (!code) return;
+    const bool usage =
+        the.request->options->solver_options[0] && the.error_is_shared && code != PETSC_ERR_MEM;
+    fault_set(f, usage ? AMGSCALE_BAD_INPUT : AMGSCALE_MACHINE, "%sPETSc says: %s",
+              usage ? "--solver-options: " : "", the.error);
+    if (!the.error_is_shared) fault_abort("%s", f->text);
+}
+
+static PetscErrorCode create_solver(void) {
+    const options *o = the.request->options;
+    PetscCall(KSPCreate(the.request->mpi, &the.ksp));
+    PetscCall(KSPSetTolerances(the.ksp, o->rtol, 0, PETSC_DEFAULT, o->max_it));
+    if (the.a) PetscCall(KSPSetOperators(the.ksp, the.a, the.a));
+    return KSPSetFromOptions(the.ksp);
+}
+
+static void tear_down(void) { (void)KSPDestroy(&the.ksp); }
+
+static PetscErrorCode start_library(list *settings) {
+    const options *o = the.request->options;
+    list machine = {0};
+    /* A stray file or variable of options would change the run without a trace in its record. */
+    text_append(&machine, "-skip_petscrc -no_signal_handler -options_left 0 -use_gpu_aware_mpi %d",
+                the.request->gpu_aware);
+    if (the.request->on_gpu) text_append(&machine, " -device_select_cuda %d", the.request->gpu);
+    unsetenv("PETSC_OPTIONS"), unsetenv("PETSC_OPTIONS_YAML");
+    PETSC_COMM_WORLD = the.request->mpi;
+    PetscErrorCode code = PetscOptionsInsertString(NULL, text_of(&machine));
+    list_free(&machine);
+    PetscCall(code);
+    PetscCall(PetscInitializeNoArguments());
+    PetscCall(PetscPushErrorHandler(keep_error, NULL));
+    text_append(settings, "%s %s%s%s", KRYLOV, PRECONDITIONERS[o->pc], o->solver_options[0] ? " " : "",
+                o->solver_options);
+    PetscCall(PetscOptionsInsertString(NULL, text_of(settings)));
+    return create_solver(); /* so that most bad values show before any work */
+}
+
+/* PETSc would run on its defaults without a word. */
+static bool check_form(const char *text, fault *f) {
+    for (bool after_name = false; *(text += strspn(text, " \t"));) {
+        size_t length = *text == '"' ? strcspn(text + 1, "\"") + 1 : strcspn(text, " \t");
+        bool is_name = text[0] == '-' && isalpha((unsigned char)text[1]);
+        if (!is_name && !after_name)
+            return fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options: PETSc takes '-name value', not '%.*s'",
+                             (int)length, text);
+        after_name = is_name;
+        text += length + (text[length] == '"');
+    }
+    return true;
+}
+
+static void open_library(const peer_request *request, list *version, list *settings, fault *f) {
+    the.request = request;
+    text_append(version, "%d.%d.%d", PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR);
+    if (!check_form(request->options->solver_options, f)) return;
+    report(start_library(settings), f);
+    tear_down();
+}
+
+static PetscErrorCode load_system(const peer_system *s) {
+    PetscCall(MatCreate(the.request->mpi, &the.a));
+    PetscCall(MatSetSizes(the.a, s->rows, s->rows, (PetscInt)s->total, (PetscInt)s->total));
+    PetscCall(MatSetType(the.a, MATAIJ));
+    PetscCall(MatSetFromOptions(the.a));
+    PetscCall(MatSeqAIJSetPreallocationCSR(the.a, s->start, s->column, s->value));
+    PetscCall(MatMPIAIJSetPreallocationCSR(the.a, s->start, s->column, s->value));
+    if (the.request->on_gpu) PetscCall(MatConvert(the.a, MATAIJCUSPARSE, MAT_INPLACE_MATRIX, &the.a));
+    PetscCall(MatSetOption(the.a, MAT_SPD, PETSC_TRUE));
+    PetscCall(MatSetOption(the.a, MAT_SPD_ETERNAL, PETSC_TRUE));
+    PetscCall(MatCreateVecs(the.a, &the.x, &the.b));
+    PetscScalar *b = NULL;
+    PetscCall(VecGetArrayWrite(the.b, &b));
+    PetscCall(PetscArraycpy(b, s->b, s->rows));
+    PetscCall(VecRestoreArrayWrite(the.b, &b));
+    return MatMult(the.a, the.b, the.x); /* PETSc moves them to a GPU at their first use */
+}
+
+static void load(const peer_system *s, fault *f) { report(load_system(s), f); }
+
+static PetscErrorCode set_up_solver(void) {
+    PetscCall(create_solver());
+    PetscCall(KSPSetResidualHistory(the.ksp, NULL, the.request->options->max_it + 1, PETSC_TRUE));
+    PetscCall(KSPSetUp(the.ksp));
+    return KSPSetUpOnBlocks(the.ksp);
+}
+
+static void set_up(fault *f) { report(set_up_solver(), f); }
+
+static PetscErrorCode solve_system(bool from_zero, int most_iterations, double *x, PetscInt *iterations) {
+    PetscCall(KSPSetInitialGuessNonzero(the.ksp, !from_zero));
+    PetscCall(KSPSetTolerances(the.ksp, the.request->options->rtol, 0, PETSC_DEFAULT, most_iterations));
+    PetscCall(KSPSolve(the.ksp, the.b, the.x));
+    PetscCall(KSPGetIterationNumber(the.ksp, iterations));
+    const PetscScalar *solution = NULL;
+    PetscMemType where = PETSC_MEMTYPE_HOST;
+    PetscInt rows = 0;
+    PetscCall(VecGetLocalSize(the.x, &rows));
+    PetscCall(VecGetArrayReadAndMemType(the.x, &solution, &where));
+    the.request->copy(the.request->context, x, solution, (size_t)rows * sizeof *x, PetscMemTypeDevice(where));
+    return VecRestoreArrayReadAndMemType(the.x, &solution);
+}
+
+static bool was_given(const char *name) {
+    const char *text = the.request->options->solver_options;
+    const size_t length = strlen(name);
+    for (const char *at = text; (at = strcasestr(at, name)); at++)
+        if (at > text && at[-1] == '-' && strchr(" \t", at[length])) return true;
+    return false;
+}
+
+/* Options are read as they are needed, so a misspelt one shows only after the first solve. Some are read
+ * only by the ranks that hold the last level, and some only at the end. */
+static void check_options_used(fault *f) {
+    PetscInt count = 0;
+    char **names = NULL, **values = NULL;
+    the.options_checked = true;
+    int rank = 0;
+    MPI_Comm_rank(the.request->mpi, &rank);
+    if (!rank && !PetscOptionsLeftGet(NULL, &count, &names, &values)) {
+        for (PetscInt i = 0; i < count; i++)
+            if (was_given(names[i]) && strncmp(names[i], "log_", strlen("log_")) != 0)
+                fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options: PETSc made no use of -%s", names[i]);
+        (void)PetscOptionsLeftRestore(NULL, &count, &names, &values);
+    }
+    MPI_Bcast(f, sizeof *f, MPI_BYTE, 0, the.request->mpi);
+}
+
+static int solve(bool from_zero, int most_iterations, double *x, fault *f) {
+    PetscInt iterations = 0;
+    report(solve_system(from_zero, most_iterations, x, &iterations), f);
+    if (!f->status && !the.options_checked) check_options_used(f);
+    return (int)iterations;
+}
+
+static PetscErrorCode describe_levels(peer_findings *found) {
+    PC pc = NULL;
+    PetscBool is_multigrid = PETSC_FALSE;
+    PetscInt levels = 1;
+    PetscCall(KSPGetPC(the.ksp, &pc));
+    PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCGAMG, &is_multigrid));
+    if (is_multigrid) PetscCall(PCMGGetLevels(pc, &levels));
+    for (; found->levels < AMG_MIN(levels, AMG_MAX_LEVELS); found->levels++) {
+        KSP smoother = the.ksp;
+        Mat a = NULL;
+        MatInfo info;
+        PetscInt rows = 0;
+        if (is_multigrid) PetscCall(PCMGGetSmoother(pc, levels - 1 - found->levels, &smoother));
+        PetscCall(KSPGetOperators(smoother, &a, NULL));
+        PetscCall(MatGetLocalSize(a, &rows, NULL));
+        PetscCall(MatGetInfo(a, MAT_LOCAL, &info));
+        found->level[found->levels].rows = rows;
+        found->level[found->levels].nonzeros = (amg_global)info.nz_used;
+    }
+    return 0;
+}
+
+static void describe(peer_findings *found) {
+    const PetscReal *norms = NULL;
+    PetscInt count = 0;
+    if (describe_levels(found) || KSPGetResidualHistory(the.ksp, &norms, &count))
+        fault_abort("PETSc says: %s", the.error);
+    for (PetscInt i = 0; i < count; i++) LIST_ADD(&found->history, double) = norms[i];
+}
+
+static void close_library(void) {
+    if (PetscInitializeCalled) {
+        tear_down();
+        (void)MatDestroy(&the.a), (void)VecDestroy(&the.b), (void)VecDestroy(&the.x);
+        (void)PetscFinalize();
+    }
+    memset(&the, 0, sizeof the);
+}
+
+_Static_assert(sizeof(PetscScalar) == sizeof(double) && sizeof(PetscReal) == sizeof(double),
+               "PETSc must be built for real numbers in double precision");
+
+const peer_adapter amgscale_adapter = {.built_for = AMGSCALE_VERSION,
+                                       .runs_on_cpu = true,
+                                       .runs_on_gpu = PetscDefined(HAVE_CUDA),
+                                       .loads_from_host = true,
+                                       .local_bytes = sizeof(PetscInt),
+                                       .global_bytes = sizeof(PetscInt),
+                                       .open = open_library,
+                                       .load = load,
+                                       .set_up = set_up,
+                                       .solve = solve,
+                                       .describe = describe,
+                                       .tear_down = tear_down,
+                                       .close = close_library};

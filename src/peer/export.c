@@ -1,0 +1,52 @@
+#include "peer/export.h"
+
+#include <stdlib.h>
+
+static bool moves_to_host(const device *d, const peer_adapter *adapter) {
+    return adapter->loads_from_host && d->backend.separate_memory;
+}
+
+static void *host_copy(device *d, const void *array, size_t bytes) {
+    void *copy = host_alloc(bytes + 1, 1);
+    device_download(d, copy, array, bytes, CAUSE_OUTPUT);
+    return copy;
+}
+
+peer_system export_system(device *d, const linear_system *system, const peer_adapter *adapter) {
+    const csr a = system->a.rows;
+    const column_space space = system->a.space;
+    const size_t rows = (size_t)a.rows, local = (size_t)adapter->local_bytes,
+                 global = (size_t)adapter->global_bytes;
+    peer_system s = {space.first, space.total, a.rows, a.entries, .value = a.value, .b = system->b};
+    const struct {
+        void **array;
+        size_t bytes;
+    } indices[] = {{&s.start, (rows + 1) * local},
+                   {&s.length, rows * local},
+                   {&s.row, rows * global},
+                   {&s.column, (size_t)a.entries * global}};
+    for (int i = 0; i < AMG_COUNT(indices); i++) *indices[i].array = device_alloc(d, indices[i].bytes);
+    device_zero(d, s.start, local);
+    LAUNCH(d, export_rows, csr_teams(d, a), a, space, (int)local, (int)global, s.start, s.length, s.row,
+           s.column);
+    device_wait(d);
+    if (!moves_to_host(d, adapter)) return s;
+
+    for (int i = 0; i < AMG_COUNT(indices); i++) {
+        void *on_device = *indices[i].array;
+        *indices[i].array = host_copy(d, on_device, indices[i].bytes);
+        device_free(d, on_device);
+    }
+    s.value = host_copy(d, s.value, (size_t)a.entries * sizeof *s.value);
+    s.b = host_copy(d, s.b, rows * sizeof *s.b);
+    return s;
+}
+
+void export_free(device *d, peer_system *s, const peer_adapter *adapter) {
+    if (moves_to_host(d, adapter))
+        free(s->start), free(s->length), free(s->row), free(s->column), free(s->value), free(s->b);
+    else
+        device_free(d, s->start), device_free(d, s->length), device_free(d, s->row),
+            device_free(d, s->column);
+    *s = (peer_system){0};
+}

@@ -1,0 +1,43 @@
+/* Another library as the solver of a linear system, under our stopping rule and our check of the residual.
+ * Unless they say otherwise, functions are collective and end in agreement. */
+#ifndef AMG_PEER_PEER_H
+#define AMG_PEER_PEER_H
+
+#include "peer/adapter.h"
+#include "solver/check.h"
+
+typedef struct {
+    const peer_adapter *adapter;
+    peer_request request;
+    comm *comm;
+    bool opened;
+    list version, settings; /* text */
+
+    const linear_system *system;
+    residual_check check;
+    double *x, *r; /* device */
+    double rhs_norm;
+} peer;
+
+/* Sizes that the library's indices must hold. */
+typedef struct {
+    amg_global unknowns, most_entries;
+} peer_sizes;
+
+/* `p` must not move, and borrows the options. On a fault it is only fit to be closed. */
+void peer_open(peer *p, const peer_adapter *adapter, comm *c, const options *o, peer_sizes sizes);
+
+/* Gives the library its own copy of the system, and borrows ours for the check. */
+void peer_load(peer *p, const linear_system *system);
+
+/* These two are timed, so they leave agreement to the caller. A solve starts from zero, into p->x. */
+void peer_set_up(peer *p);
+solve_result peer_solve(peer *p);
+
+/* Local. The history is relative to |b|, and the caller frees it. */
+peer_findings peer_describe(const peer *p);
+
+void peer_tear_down(peer *p);
+void peer_close(peer *p);
+
+#endif

@@ -1,0 +1,195 @@
+"""Other libraries inside the harness: the same system, stopping rule and record."""
+
+import functools
+import json
+import shutil
+
+import h5py
+import numpy as np
+import oracle
+import pytest
+from harness import BUILD, PROGRAM, amgscale, launch, solve
+
+SMALL = {"element": "q1", "cells": "3,2,2", "refine": 2, "coefficient": "random", "contrast": 100}
+
+
+@functools.cache
+def is_built(solver):
+    return solver in json.loads(amgscale("info", "--json").stdout)["solvers"]
+
+
+@functools.cache
+def lacks_cuda(solver):
+    return "built without CUDA" in amgscale("solve", solver=solver, refine=1, solves=1).stdout
+
+
+def need(solver):
+    if not is_built(solver):
+        pytest.skip(f"this build has no {solver}")
+    return solver
+
+
+@pytest.fixture(params=["hypre", "petsc"])
+def peer(request):
+    """Options that select a peer on the CPU."""
+    return {"solver": need(request.param), "backend": "cpu"}
+
+
+def check_against_scipy(folder, ranks, options):
+    run = solve(ranks, dump=folder, out=folder / "run.h5", **SMALL, **options)
+    a, b, x = (oracle.read(folder, name) for name in "Abx")
+    assert abs(a - oracle.assemble("q1", (12, 8, 8), "random", 100)).max() < 1e-12
+    assert run["residual"] == pytest.approx(oracle.residual(a, b, x), rel=1e-4)
+    assert 1e-11 < run["residual"] <= 1e-8
+    assert (run["status"], run["solver"], run["backend"]) == ("converged", options["solver"], options["backend"])
+    assert 3 < run["iterations"] < 40
+    return run
+
+
+@pytest.mark.parametrize(("ranks", "order"), [(1, "natural"), (3, "random")])
+def test_it_solves_our_system(peer, tmp_path, ranks, order):
+    run = check_against_scipy(tmp_path, ranks, {**peer, "order": order})
+    levels = run["levels"]
+    assert (levels[0]["rows"], levels[0]["nonzeros"]) == (run["unknowns"], run["nonzeros"])
+    assert levels[0]["active_ranks"] == ranks
+    assert 0 < levels[1]["rows"] < levels[0]["rows"]
+    assert run["operator_complexity"] == pytest.approx(sum(x["nonzeros"] for x in levels) / run["nonzeros"])
+
+
+@pytest.mark.parametrize(("solver", "ranks"), [("hypre", 1), ("hypre", 2), ("petsc", 1), ("petsc", 2), ("amgx", 1)])
+def test_it_solves_our_system_on_a_gpu(cuda, tmp_path, solver, ranks):
+    if lacks_cuda(need(solver)):
+        pytest.skip(f"this {solver} was built without CUDA")
+    run = check_against_scipy(tmp_path, ranks, {"solver": solver, **cuda})
+    assert run["peak_device_bytes"] is None
+    with h5py.File(tmp_path / "run.h5") as record:
+        assert "peak_device_bytes" not in record["summary"].attrs
+        if solver != "hypre":
+            assert len(record["residual_history"]) == run["iterations"] + 1
+
+
+def test_amgx_takes_options_and_one_rank(cuda):
+    options = {"solver": need("amgx"), **SMALL, **cuda}
+    assert solve(pc="none", **options)["iterations"] == pytest.approx(solve(pc="none", **SMALL)["iterations"], abs=2)
+    assert (
+        solve(solver_options="amg:presweeps=3, amg:postsweeps=3", **options)["iterations"]
+        < solve(**options)["iterations"]
+    )
+    for ranks, more, said in [(1, {"solver_options": "amg:presweps=3"}, "presweps"), (2, {}, "one rank only")]:
+        done = amgscale("solve", ranks=ranks, **options, **more)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert said in done.stderr
+
+
+@pytest.mark.parametrize("pc", ["jacobi", "none"])
+def test_the_stopping_rule_is_ours(peer, pc):
+    """Without AMG, both run the same recurrence."""
+    options = {"pc": pc, "rtol": 1e-6, "element": "fd7", "refine": 4, "coefficient": "checkerboard", "contrast": 3}
+    ours, theirs = solve(backend="cpu", **options), solve(2, **peer, **options)
+    assert theirs["iterations"] == ours["iterations"]
+    assert theirs["residual"] == pytest.approx(ours["residual"], rel=0.01)
+    assert theirs["rhs_norm"] == pytest.approx(ours["rhs_norm"], rel=1e-12)
+
+
+def test_ranks_may_own_nothing(peer):
+    run = solve(8, refine=1, rtol=1e-12, **peer)
+    assert run["error_max"] == pytest.approx(solve(refine=1, rtol=1e-12, backend="cpu")["error_max"], rel=1e-6)
+    assert solve(4, element="fd7", refine=1, rhs="ones", **peer)["unknowns"] == 1
+
+
+def test_what_is_not_reported_stays_empty(peer, tmp_path):
+    ours = solve(backend="cpu", **SMALL)
+    run = solve(2, out=tmp_path / "run.h5", solves=3, **peer, **SMALL)
+    assert set(run) == set(ours)
+    assert set(run["levels"][0]) == set(ours["levels"][0])
+    known = {name for name, value in run["levels"][0].items() if value not in (None, "")}
+    assert known == {"level", "rows", "nonzeros", "active_ranks"}
+    assert run["solve_profiled_seconds"] is None
+    with h5py.File(tmp_path / "run.h5") as record:
+        assert "counters" not in record
+        assert "patterns" not in record
+        assert "flops" not in record["levels"].dtype.names
+        assert record["solve_seconds"].shape == (2, 3)
+        assert record["options"].attrs["precision"] == "double"
+        assert record["summary"].attrs["solver_version"].count(".") == 2
+        assert peer["solver"] in record["provenance"].attrs["libraries"].lower()
+        history = record["residual_history"][:]
+    if peer["solver"] == "petsc":
+        assert len(history) == run["iterations"] + 1
+        np.testing.assert_allclose(history[[0, -1]], [1, run["residual"]], rtol=1e-4)
+
+
+def test_options_reach_it_and_its_record_repeats_the_run(peer, tmp_path):
+    text = {"hypre": "num_sweeps = 4,\nrelax-type=8", "petsc": "-mg_levels_ksp_max_it 6"}[peer["solver"]]
+    run = solve(out=tmp_path / "run.h5", solver_options=text, **peer, **SMALL)
+    assert run["iterations"] < solve(**peer, **SMALL)["iterations"]
+    assert solve(config=tmp_path / "run.h5")["residual"] == run["residual"]
+    with h5py.File(tmp_path / "run.h5") as record:
+        settings = record["provenance"].attrs["solver_settings"]
+    assert {"hypre": "num_sweeps=4 relax_type=8", "petsc": text}[peer["solver"]] in settings
+
+
+def test_a_looser_test_in_the_library_does_not_pass_ours():
+    loose = {"solver": need("petsc"), "backend": "cpu", "solver_options": "-ksp_type preonly", **SMALL}
+    run = solve(status=3, max_it=1, **loose)
+    assert (run["status"], run["iterations"]) == ("not_converged", 1)
+    assert run["residual"] > 1e-3
+
+
+def test_petsc_ignores_options_in_the_environment():
+    options = {"solver": need("petsc"), "backend": "cpu", **SMALL}
+    assert (
+        solve(env={"PETSC_OPTIONS": "-mg_levels_ksp_max_it 9"}, **options)["residual"] == solve(**options)["residual"]
+    )
+
+
+@pytest.mark.parametrize(("options", "said"), [({"max_it": 2}, "--max-it"), ({"rtol": 1e-20}, "stopped falling")])
+def test_it_may_not_converge(peer, options, said):
+    run = solve(2, status=3, **peer, **SMALL, **options)
+    assert run["status"] == "not_converged"
+    assert said in run["message"]
+
+
+@pytest.mark.parametrize(
+    ("solver", "text", "said"),
+    [
+        ("hypre", "relax_tpye=3", "did you mean relax_type?"),
+        ("hypre", "relax_type", "write relax_type=VALUE"),
+        ("hypre", "relax_type=1.5", "a whole number"),
+        ("hypre", "relax_wt=0,8", "no setting '8'"),
+        ("hypre", "strong_threshold=7", "refuses strong_threshold=7"),
+        ("petsc", "-pc_type nonesuch", "nonesuch"),
+        ("petsc", "-mg_levels_pc_type nonesuch", "nonesuch"),
+        ("petsc", "-pc_gamg_threshold much", "much"),
+        ("petsc", "-pc_gamg_treshold 0.1", "no use of -pc_gamg_treshold"),
+        ("petsc", "pc_type=gamg", "'-name value'"),
+        ("amgscale", "anything", "needs --solver"),
+    ],
+)
+def test_bad_options_get_one_message(solver, text, said):
+    done = amgscale("solve", "--json", ranks=2, solver=need(solver), solver_options=text, backend="cpu", **SMALL)
+    assert (done.returncode, done.stdout, done.stderr.count("amgscale: ")) == (2, "", 1), done.stderr
+    assert said in done.stderr
+
+
+def test_it_cannot_use_the_emulated_device(peer):
+    done = amgscale("solve", solver=peer["solver"], backend="emulated")
+    assert (done.returncode, done.stdout) == (4, "")
+    assert "cannot reach the memory" in done.stderr
+
+
+@pytest.mark.parametrize(("module", "said"), [(None, "-DAMGSCALE_HYPRE=ON"), (b"no library", "cannot be loaded")])
+def test_a_missing_peer_is_named(tmp_path, module, said):
+    program = shutil.copy(PROGRAM, tmp_path)
+    if module:
+        (tmp_path / "amgscale-hypre.so").write_bytes(module)
+    done = launch([program, "solve", "--solver", "hypre"], 2)
+    assert (done.returncode, done.stderr.count(said)) == (4, 1)
+
+
+def test_an_installed_program_finds_its_peers(peer, tmp_path):
+    if not (BUILD / "cmake_install.cmake").exists():
+        pytest.skip("the program was built elsewhere")
+    assert launch(["cmake", "--install", BUILD, "--prefix", tmp_path]).returncode == 0
+    done = launch([tmp_path / "bin" / "amgscale", "solve", "--json", "--refine=2", "--solver", peer["solver"]])
+    assert json.loads(done.stdout)["solver"] == peer["solver"]
