@@ -5,7 +5,7 @@
 static const struct {
     int degree;
     double lower;
-} SMOOTHERS[] = {{1, 0.25}, {2, 0.15}, {3, 0.08}};
+} SMOOTHERS[] = {{1, 0.15}, {2, 0.15}, {3, 0.08}};
 static const double SAFETY = 1.05;
 
 static void *other_vector(const amg_level *level, const void *x) { return level->x[x == level->x[0]]; }

@@ -19,10 +19,12 @@ void build_prolongator(comm *c, amg_level *level, const row_facts *rows, const a
     const amg_local count = level->a.rows.rows;
     matrix t = build_tentative(c, count, g, vector, coarse_owners);
     /* A row outside every aggregate is left to the smoother. A dense one would fill the coarse matrix. */
-    matrix at = matrix_multiply(c, &level->a, &t, (product_options){.sorted = true, .wanted = t.rows.start});
+    matrix at = matrix_multiply(c, &level->a, &t,
+                                (product_options){.sorted = true, .loose = true, .wanted = t.rows.start});
     matrix_free(d, &t);
 
     prolongator_args k = {at.rows,
+                          matrix_row_ends(&at),
                           at.space,
                           g->of_row,
                           vector,
@@ -34,6 +36,7 @@ void build_prolongator(comm *c, amg_level *level, const row_facts *rows, const a
     LAUNCH_WITH(d, prolongator, each(count), &k);
     ledger_work(&d->ledger, 4 * (int64_t)at.rows.entries + k.p.entries, csr_bytes(at.rows) + csr_bytes(k.p));
     csr_free(d, &at.rows);
+    device_free(d, at.row_end);
 
     level->p = (matrix){.rows = k.p, .space = at.space};
     matrix_connect(c, &level->p, coarse_owners);

@@ -11,15 +11,14 @@ strength_graph find_strong_links(comm *c, const amg_level *level, const diagonal
     const matrix *a = &level->a;
     const amg_local rows = a->rows.rows, columns = rows + a->space.ghosts;
     double *weight = DEVICE_NEW(d, double, columns);
-    strength_args k = {
-        .a = a->rows, .scale = scaling->scale, .weight = weight, .theta = ldexp(THETA, -index)};
+    strength_args k = {.a = a->rows, .weight = weight, .theta = ldexp(THETA, -index)};
     k.largest = DEVICE_NEW(d, double, columns);
     k.gershgorin = DEVICE_ZEROS(d, double, 1);
     comm_agree(c);
 
     double total_rows = (double)a->space.total, energy[2], bound = 0;
-    LAUNCH(d, link_weights, each(rows), a->rows, k.scale, DENSE_ROW * (double)level->nonzeros / total_rows,
-           weight);
+    LAUNCH(d, link_weights, each(rows), a->rows, scaling->scale,
+           DENSE_ROW * (double)level->nonzeros / total_rows, weight);
     halo_fill(c, &a->halo, weight, sizeof *weight);
     LAUNCH_WITH(d, survey_rows, with_sums(csr_teams(d, a->rows), d->sums, 2), &k);
     halo_fill(c, &a->halo, k.largest, sizeof *k.largest);
@@ -27,11 +26,13 @@ strength_graph find_strong_links(comm *c, const amg_level *level, const diagonal
     device_download(d, &bound, k.gershgorin, sizeof bound, CAUSE_SCALAR);
 
     k.strong = csr_begin(d, rows);
-    LAUNCH_WITH(d, strong_links, csr_teams(d, a->rows), &k);
+    k.is_strong = DEVICE_NEW(d, bool, a->rows.entries);
+    LAUNCH_WITH(d, strong_flags, csr_teams(d, a->rows), &k);
     csr_make_room(d, &k.strong, false);
     LAUNCH_WITH(d, strong_links, csr_teams(d, a->rows), &k);
     ledger_work(&d->ledger, 10 * (int64_t)a->rows.entries, csr_bytes(a->rows) + csr_bytes(k.strong));
-    device_free(d, weight), device_free(d, k.largest), device_free(d, k.gershgorin);
+    device_free(d, weight), device_free(d, k.largest), device_free(d, k.gershgorin),
+        device_free(d, k.is_strong);
 
     /* v'Av / v'Dv. When ones is a null vector, its quotient is rounding of either sign. Below level 0, ones
      * already stand for the vector chosen there. */

@@ -41,7 +41,7 @@ typedef struct {
     const char *name;
     bool is_gpu;
     bool separate_memory;   /* the host reaches device memory by copies only */
-    bool coalesces;         /* neighbouring lanes should read neighbouring addresses */
+    bool needs_many_rows;   /* to keep it busy: it runs many thousands at a time */
     int warp;               /* the widest team */
     size_t fast_scratch;    /* the most scratch bytes of a team in fast memory */
     size_t chunk_bytes;     /* the least that is worth asking of `allocate`; 0 if allocating is cheap */

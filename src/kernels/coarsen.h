@@ -4,7 +4,7 @@
 
 #include "kernels/indexing.h"
 
-/* A dense row gets the weight zero, which makes all its links weak. Other rows get their scale. */
+/* Each row's scale, with a minus if the row is dense. All links of such a row are weak. */
 typedef struct {
     csr a;
     const double *scale;
@@ -13,36 +13,40 @@ typedef struct {
 } link_weights_args;
 
 AMG_KERNEL void link_weights_kernel(link_weights_args k, amg_local i) {
-    k.weight[i] = row_length(k.a, i) > k.dense_length ? 0 : k.scale[i];
+    k.weight[i] = row_length(k.a, i) > k.dense_length ? -k.scale[i] : k.scale[i];
 }
 
 typedef struct {
     csr a;
-    const double *scale, *weight;
+    const double *weight;
     double *largest; /* each row's largest link */
     double *gershgorin;
     double theta;
+    bool *is_strong; /* of each entry */
     csr strong;
 } strength_args;
 
-typedef strength_args survey_rows_args, strong_links_args;
+typedef strength_args survey_rows_args, strong_flags_args, strong_links_args;
 
+/* Not positive for the diagonal, or if either row is dense. */
 AMG_KERNEL double link_size(strength_args k, amg_local i, amg_local e) {
     amg_local j = k.a.column[e];
-    return j == i ? 0 : fabs(k.a.value[e]) * (k.weight[i] * k.weight[j]);
+    double size = fabs(k.a.value[e]) * (larger(k.weight[i], 0) * k.weight[j]);
+    return j == i ? 0 : size;
 }
 
 /* Finds each row's largest link and Gershgorin's bound on the scaled matrix.
  * Sums 0 and 1 are v'Av for v = 1 and for v = D^-1/2. */
 AMG_KERNEL void survey_rows_kernel(survey_rows_args k, amg_team t, amg_local i) {
-    double largest = 0, radius = 0, scale = k.scale[i];
+    double largest = 0, radius = 0, plain_sum = 0, scaled_sum = 0, scale = fabs(k.weight[i]);
     FOR_LANES (t, e, k.a.start[i], k.a.start[i + 1]) {
-        double scaled = k.a.value[e] * (scale * k.scale[k.a.column[e]]);
-        largest = fmax(largest, link_size(k, i, e));
+        double scaled = k.a.value[e] * (scale * fabs(k.weight[k.a.column[e]]));
+        largest = larger(link_size(k, i, e), largest);
         radius += fabs(scaled);
-        t.sums[0] += k.a.value[e];
-        t.sums[1] += scaled;
+        plain_sum += k.a.value[e];
+        scaled_sum += scaled;
     }
+    t.sums[0] += plain_sum, t.sums[1] += scaled_sum;
     largest = double_of(team_max64(t, bits_of(largest)));
     radius = team_sum(t, radius);
     if (t.lane) return;
@@ -50,18 +54,30 @@ AMG_KERNEL void survey_rows_kernel(survey_rows_args k, amg_team t, amg_local i) 
     raise_to(k.gershgorin, radius);
 }
 
-/* Counts each row's strong links into strong.start or, once there is room, lists them. */
-AMG_KERNEL void strong_links_kernel(strong_links_args k, amg_team t, amg_local i) {
-    amg_local count = 0, end = k.a.start[i + 1];
-    double largest = k.largest[i];
-    for (amg_local e = k.a.start[i] + t.lane; team_any(t, e < end); e += t.width) {
-        double size = e < end ? link_size(k, i, e) : 0;
-        bool strong = size > 0 && size >= k.theta * fmin(largest, k.largest[k.a.column[e]]);
-        amg_local found, position = count + team_rank(t, strong, &found);
-        if (strong && k.strong.column) k.strong.column[k.strong.start[i] + position] = k.a.column[e];
-        count += found;
+/* Flags the strong links, and counts each row's into strong.start. */
+AMG_KERNEL void strong_flags_kernel(strong_flags_args k, amg_team t, amg_local i) {
+    const amg_local end = k.a.start[i + 1];
+    const double largest = k.largest[i];
+    bool *__restrict__ is_strong = k.is_strong;
+    amg_local count = 0;
+    FOR_LANES (t, e, k.a.start[i], end) {
+        double size = link_size(k, i, e), other = k.largest[k.a.column[e]];
+        bool strong = (size > 0) & (size >= k.theta * AMG_MIN(largest, other));
+        is_strong[e] = strong;
+        count += strong;
     }
-    if (!t.lane && !k.strong.column) k.strong.start[i] = count;
+    count = team_count(t, count);
+    if (!t.lane) k.strong.start[i] = count;
+}
+
+AMG_KERNEL void strong_links_kernel(strong_links_args k, amg_team t, amg_local i) {
+    amg_local next = k.strong.start[i], end = k.a.start[i + 1];
+    for (amg_local e = k.a.start[i] + t.lane; team_any(t, e < end); e += t.width) {
+        bool strong = e < end && k.is_strong[e];
+        amg_local found, position = next + team_rank(t, strong, &found);
+        if (strong) k.strong.column[position] = k.a.column[e];
+        next += found;
+    }
 }
 
 /* A row's standing in the search for roots. An undecided row's is its priority, between these two. */
@@ -174,12 +190,13 @@ AMG_KERNEL void tentative_kernel(tentative_args k, amg_local i) {
     }
 }
 
-/* Not 0.1, at which q1 has ties that rounding would decide. */
-#define DROP_BELOW 0.1003
+/* Not a round number, at which regular meshes have ties that rounding would decide. */
+#define DROP_BELOW 0.2003
 
 /* P = T - omega D^-1 (A T), with its small entries dropped. Without room for columns, counts into p.start. */
 typedef struct {
     csr at;
+    const amg_local *at_end;
     column_space space;
     const amg_global *aggregate;
     const double *vector, *scale;
@@ -187,34 +204,34 @@ typedef struct {
     csr p;
 } prolongator_args;
 
-AMG_KERNEL double smoothed_entry(prolongator_args k, amg_local i, amg_local home, amg_local e) {
-    double tentative = k.at.column[e] != home ? 0 : k.vector ? k.vector[i] : 1;
-    return tentative - k.omega * k.scale[i] * k.scale[i] * k.at.value[e];
-}
-
 AMG_KERNEL void prolongator_kernel(prolongator_args k, amg_local i) {
-    amg_local first = k.at.start[i], end = k.at.start[i + 1], count = 0;
-    amg_local home = first < end ? space_local(k.space, k.aggregate[i]) : 0;
+    const amg_local first = k.at.start[i], end = k.at_end[i];
+    const amg_local home = first < end ? space_local(k.space, k.aggregate[i]) : 0;
+    const double tentative = k.vector ? k.vector[i] : 1, damping = k.omega * k.scale[i] * k.scale[i];
+    /* Products with a condition, since a CPU could not predict the branches. */
+#define SMOOTHED(e) ((k.at.column[e] == home) * tentative - damping * k.at.value[e])
     double largest = 0, whole = 0, kept = 0;
-    for (amg_local e = first; e < end; e++) largest = fmax(largest, fabs(smoothed_entry(k, i, home, e)));
+    amg_local count = 0;
+    for (amg_local e = first; e < end; e++) largest = larger(fabs(SMOOTHED(e)), largest);
     double least = DROP_BELOW * largest;
     for (amg_local e = first; e < end; e++) {
-        double value = smoothed_entry(k, i, home, e);
-        whole += value;
-        if (fabs(value) >= least) kept += value;
+        double value = SMOOTHED(e);
+        bool keeps = !(fabs(value) < least);
+        whole += value, kept += keeps * value, count += keeps;
     }
     double factor = whole / kept;
-    if (!(factor >= 0.5 && factor <= 2)) factor = 1, least = 0;
-    for (amg_local e = first; e < end; e++) {
-        double value = smoothed_entry(k, i, home, e);
-        if (fabs(value) < least) continue;
-        if (k.p.column) {
-            k.p.column[k.p.start[i] + count] = k.at.column[e];
-            k.p.value[k.p.start[i] + count] = factor * value;
-        }
-        count++;
+    if (!(factor >= 0.5 && factor <= 2)) factor = 1, least = 0, count = end - first;
+    if (!k.p.column) {
+        k.p.start[i] = count;
+        return;
     }
-    if (!k.p.column) k.p.start[i] = count;
+    for (amg_local e = first, out = k.p.start[i], last = out + count; out < last; e++) {
+        double value = SMOOTHED(e);
+        k.p.column[out] = k.at.column[e]; /* the next entry overwrites one that is dropped */
+        k.p.value[out] = factor * value;
+        out += !(fabs(value) < least);
+    }
+#undef SMOOTHED
 }
 
 /* An aggregate that covers a whole floating part has a zero diagonal, up to this share of its root's. */

@@ -30,6 +30,9 @@ typedef struct {
 
 AMG_KERNEL amg_local row_length(csr a, amg_local i) { return a.start[i + 1] - a.start[i]; }
 
+/* `b` if `a` is NaN. A CPU compiler would call a function for fmax(). */
+AMG_KERNEL double larger(double a, double b) { return a > b ? a : b; }
+
 AMG_KERNEL uint64_t bits_of(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);

@@ -23,7 +23,7 @@
     /* scaling.h */ \
     TEAM(diagonal_scale) ROW(convert) SUM(hashed_vector) \
     /* coarsen.h */ \
-    ROW(link_weights) TEAM(survey_rows) TEAM(strong_links) ROW(roots_start) ROW(roots_spread) \
+    ROW(link_weights) TEAM(survey_rows) TEAM(strong_flags) TEAM(strong_links) ROW(roots_start) ROW(roots_spread) \
     SUM(roots_decide) ROW(roots_flag) ROW(number_roots) ROW(join) ROW(tentative) ROW(prolongator) ROW(inherit) \
     /* cg.h */ \
     ROW(cg_step) SUM(cg_residual) ROW(cg_direction) \

@@ -19,8 +19,12 @@ AMG_KERNEL amg_local atomic_claim(amg_local *slot, amg_local expected, amg_local
     return held;
 }
 
-/* Adds one, and returns the count before. */
-AMG_KERNEL amg_local atomic_next(amg_local *count) { return (*count)++; }
+/* Returns the count before. A sum that overflows wraps round. */
+AMG_KERNEL amg_local atomic_add(amg_local *count, amg_local amount) {
+    amg_local before = *count;
+    *count = (amg_local)((uint32_t)before + (uint32_t)amount);
+    return before;
+}
 
 AMG_KERNEL void atomic_raise(uint64_t *most, uint64_t value) {
     if (value > *most) *most = value;

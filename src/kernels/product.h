@@ -6,13 +6,28 @@
 
 #include "kernels/kernel.h"
 
+/* Room for rows that are placed as they are finished, so that nobody has to count them first. It is divided
+ * into regions of equal size, since all rows would queue for a single counter. */
+typedef struct {
+    amg_local regions, capacity;
+    amg_local
+        *used; /* of each region, REGION_SPACING apart; the one after them is set if a row did not fit */
+} product_room;
+
+enum { REGION_SPACING = 8, REGION_RUN = 64 /* consecutive rows that share a region */ };
+
 typedef struct {
     csr a, b, b_more;           /* row j of B is row j - b.rows of b_more once j reaches b.rows */
+    const amg_local *b_end;     /* where each row of b ends */
     amg_local own;              /* b's columns from here on become ghost_map[column - own] ... */
     const amg_local *ghost_map; /* ... if there is a map */
     const amg_local *wanted;    /* optional CSR starts: where that row is empty, so is C's */
     bool sorted;                /* put each row of C in column order */
     csr c;
+    amg_local columns; /* of C */
+    amg_local *c_end;  /* with this, rows go into `room`; without, where c.start says */
+    product_room room;
+    amg_local step; /* above 1, the first round takes one row out of each so many */
 
     int table_bits;
     int span;                       /* lanes of a group, a power of two */
@@ -30,11 +45,22 @@ typedef struct {
     amg_local first, end;
 } product_row;
 
+AMG_KERNEL amg_local product_c_row(product_args k, amg_local item) {
+    if (k.todo) return k.todo[item];
+    return k.step > 1 ? item * k.step + (amg_local)((uint32_t)hash_key((amg_key)item) % (uint32_t)k.step)
+                      : item;
+}
+
+/* The end of the entries of A's row that count. */
+AMG_KERNEL amg_local product_a_end(product_args k, amg_local i) {
+    return k.wanted && k.wanted[i] == k.wanted[i + 1] ? 0 : k.a.start[i + 1];
+}
+
 AMG_KERNEL product_row product_b_row(product_args k, amg_local j) {
     bool more = j >= k.b.rows;
     const amg_local *start = more ? k.b_more.start + (j - k.b.rows) : k.b.start + j;
     product_row row = {more ? k.b_more.column : k.b.column, more ? NULL : k.ghost_map,
-                       more ? k.b_more.value : k.b.value, start[0], start[1]};
+                       more ? k.b_more.value : k.b.value, *start, *(more ? start + 1 : k.b_end + j)};
     return row;
 }
 
@@ -60,10 +86,10 @@ AMG_KERNEL amg_local table_slot(amg_team t, amg_local *table, int bits, amg_loca
     return -1;
 }
 
-/* Leaves the length of each row in c.start, and the number of multiplications in sum 0. */
+/* Leaves the length of each row in c.start. Sum 0 counts the multiplications, and sum 1 the entries. */
 AMG_KERNEL void product_count_kernel(product_count_args k, amg_team t, amg_local item) {
-    amg_local i = k.todo ? k.todo[item] : item, size = 1 << k.table_bits, added = 0, full = 0;
-    amg_local end = k.wanted && k.wanted[i] == k.wanted[i + 1] ? 0 : k.a.start[i + 1];
+    amg_local i = product_c_row(k, item), size = 1 << k.table_bits, added = 0, full = 0,
+              end = product_a_end(k, i);
     amg_local *table = (amg_local *)t.scratch, span = AMG_MIN(k.span, t.width), lane = t.lane & (span - 1);
     amg_local stride = t.width / span;
     int64_t products = 0;
@@ -79,12 +105,16 @@ AMG_KERNEL void product_count_kernel(product_count_args k, amg_team t, amg_local
     if (added >= 0) t.sums[0] += (double)products;
     if (t.lane) return;
     k.c.start[i] = added;
-    if (added < 0) k.later[atomic_next(k.later_count)] = i;
+    if (added < 0)
+        k.later[atomic_add(k.later_count, 1)] = i;
+    else
+        t.sums[1] += added;
 }
 
-/* Moves the table's entries to its front. */
-AMG_KERNEL void table_compact(amg_team t, amg_local *table, double *sum, amg_local size) {
-    for (amg_local first = 0, kept = 0; first < size; first += t.width) {
+/* Moves the table's entries to its front, and returns how many there are. */
+AMG_KERNEL amg_local table_compact(amg_team t, amg_local *table, double *sum, amg_local size) {
+    amg_local kept = 0;
+    for (amg_local first = 0; first < size; first += t.width) {
         amg_local column = table[first + t.lane], found;
         double value = sum[first + t.lane];
         amg_local position = kept + team_rank(t, column != NO_COLUMN, &found);
@@ -93,56 +123,84 @@ AMG_KERNEL void table_compact(amg_team t, amg_local *table, double *sum, amg_loc
         kept += found;
     }
     team_sync(t);
+    return kept;
 }
 
-/* Adds `factor` times each group's row of B to the table, whose sums lie before its columns. */
-AMG_KERNEL void table_add_rows(product_args k, amg_team t, amg_local span, product_row b, double factor) {
+/* Adds `factor` times each group's row of B to the table, whose sums lie before its columns.
+ * Returns whether this lane found no slot for an entry. */
+AMG_KERNEL bool table_add_rows(product_args k, amg_team t, amg_local span, product_row b, double factor) {
     amg_local size = 1 << k.table_bits, added = 0;
     double *sum = (double *)t.scratch;
     amg_local *table = (amg_local *)(sum + size);
+    bool full = false;
     if (span == t.width) { /* one group has no turns to take */
         FOR_LANES (t, f, b.first, b.end) {
             double part = factor * b.value[f];
-            sum[table_slot(t, table, k.table_bits, product_column(b, k.own, f), size, &added)] += part;
+            amg_local slot = table_slot(t, table, k.table_bits, product_column(b, k.own, f), size, &added);
+            if (slot >= 0) sum[slot] += part;
+            full |= slot < 0;
         }
         team_sync(t);
-        return;
+        return full;
     }
     for (amg_local f = b.first + (t.lane & (span - 1)); team_any(t, f < b.end); f += span) {
         double part = f < b.end ? factor * b.value[f] : 0;
         amg_local slot =
             f < b.end ? table_slot(t, table, k.table_bits, product_column(b, k.own, f), size, &added) : -1;
+        full |= f < b.end && slot < 0;
         for (amg_local turn = 0; turn < t.width; turn += span) {
             if (turn == (t.lane & -span) && slot >= 0) sum[slot] += part;
             team_sync(t);
         }
     }
+    return full;
 }
 
-AMG_KERNEL void product_fill_kernel(product_fill_args k, amg_team t, amg_local item) {
-    amg_local i = k.todo ? k.todo[item] : item, size = 1 << k.table_bits, length = row_length(k.c, i);
-    if (length > size - size / 8) {
-        if (!t.lane) k.later[atomic_next(k.later_count)] = i;
-        length = 0;
+/* Where row i of C starts, or -1 if there is no room for it. Each round of runs goes once over the regions,
+ * from a random one on, so that no period in the matrix can favour one. */
+AMG_KERNEL amg_local product_place(product_args k, amg_local i, amg_local length) {
+    if (!k.c_end) return k.c.start[i];
+    const product_room room = k.room;
+    uint32_t run = (uint32_t)i / REGION_RUN, regions = (uint32_t)room.regions;
+    amg_local region = (amg_local)((run + (run / regions * 0x9e3779b1U >> 16)) % regions);
+    amg_local *used = room.used + (size_t)region * REGION_SPACING;
+    amg_local before = atomic_add(used, length);
+    if (before < 0 || before > room.capacity - length) {
+        room.used[(size_t)room.regions * REGION_SPACING] = 1;
+        return -1;
     }
-    if (!team_any(t, length > 0)) return;
+    k.c.start[i] = region * room.capacity + before;
+    k.c_end[i] = k.c.start[i] + length;
+    return k.c.start[i];
+}
+
+/* The sums are those of product_count. */
+AMG_KERNEL void product_fill_kernel(product_fill_args k, amg_team t, amg_local item) {
+    amg_local i = product_c_row(k, item), size = 1 << k.table_bits, products = 0;
+    bool full = !k.c_end && row_length(k.c, i) > size - size / 8;
     double *sum = (double *)t.scratch;
     amg_local *table = (amg_local *)(sum + size);
     FOR_LANES (t, slot, 0, size) table[slot] = NO_COLUMN, sum[slot] = 0;
     team_sync(t);
-    amg_local span = AMG_MIN(k.span, t.width), groups = t.width / span, end = length ? k.a.start[i + 1] : 0;
-    for (amg_local e = k.a.start[i] + t.lane / span; team_any(t, e < end); e += groups) {
+    amg_local span = AMG_MIN(k.span, t.width), groups = t.width / span, end = product_a_end(k, i);
+    for (amg_local e = k.a.start[i] + t.lane / span; team_any(t, e < end && !full); e += groups) {
         product_row b = {k.b.column, NULL, k.b.value, 0, 0};
-        if (e < end) b = product_b_row(k, k.a.column[e]);
-        table_add_rows(k, t, span, b, e < end && k.a.value ? k.a.value[e] : 1);
+        if (e < end && !full) b = product_b_row(k, k.a.column[e]);
+        products += b.end - b.first;
+        full |= table_add_rows(k, t, span, b, e < end && k.a.value ? k.a.value[e] : 1);
     }
-    table_compact(t, table, sum, size);
-    FOR_LANES (t, j, 0, length) {
+    full = team_max(t, full);
+    amg_local length = table_compact(t, table, sum, size), start = -1;
+    if (!full && !(t.lane & (span - 1))) t.sums[0] += products;
+    if (!t.lane && full) k.later[atomic_add(k.later_count, 1)] = i;
+    if (!t.lane && !full) start = product_place(k, i, length), t.sums[1] += length;
+    start = (amg_local)team_read(t, (uint32_t)start, 0);
+    FOR_LANES (t, j, 0, start < 0 ? 0 : length) {
         amg_local column = table[j], position = k.sorted ? 0 : j;
         if (k.sorted)
             for (amg_local other = 0; other < length; other++) position += table[other] < column;
-        k.c.column[k.c.start[i] + position] = column;
-        k.c.value[k.c.start[i] + position] = sum[j];
+        k.c.column[start + position] = column;
+        k.c.value[start + position] = sum[j];
     }
 }
 

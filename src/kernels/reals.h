@@ -8,9 +8,9 @@
 
 AMG_KERNEL int16_t fixed16_of(double value) {
     float units = (float)value / FIXED16_UNIT;
-    return (int16_t)(units >= INT16_MAX   ? INT16_MAX
-                     : units > -INT16_MAX ? units + (units < 0 ? -0.5F : 0.5F)
-                                          : -INT16_MAX);
+    units = units > -INT16_MAX ? units : -INT16_MAX;
+    units = units < INT16_MAX ? units : INT16_MAX;
+    return (int16_t)(units + copysignf(0.5F, units));
 }
 
 AMG_KERNEL void store_real(void *array, amg_precision precision, size_t at, double value) {

@@ -33,43 +33,47 @@ typedef struct {
 
 typedef values_args slice_values_args, row_values_args;
 
-/* Stores entry e, of row i, and returns its part of the row's shift. */
-AMG_KERNEL float store_entry(values_args k, amg_local i, amg_local e, size_t at) {
-    double value = scaled_entry(k.a, k.scaling, i, e);
-    store_real(k.value, k.precision, at, value);
-    if (k.precision != FIXED16 || value == 0) return 0;
-    float lost = (float)(value - (double)fixed16_of(value) * FIXED16_UNIT);
-    return k.flat ? lost : lost * (float)(k.scaling.row[i] / k.scaling.column[k.a.column[e]]);
+/* Stores this lane's entries of row i, `stride` apart from `at` on, and returns their part of the shift. */
+AMG_KERNEL double store_entries(values_args k, amg_team t, amg_local i, size_t at, size_t stride) {
+    const amg_local first = k.a.start[i], end = k.a.start[i + 1];
+    double shift = 0;
+    if (k.precision != FIXED16) {
+        FOR_LANES (t, e, first, end)
+            store_real(k.value, k.precision, at + (size_t)(e - first) * stride,
+                       scaled_entry(k.a, k.scaling, i, e));
+        return 0;
+    }
+    const double row = k.scaling.row[i];
+    FOR_LANES (t, e, first, end) {
+        double column = k.scaling.column[k.a.column[e]], value = k.a.value[e] * (row * column);
+        int16_t stored = fixed16_of(value);
+        ((int16_t *)k.value)[at + (size_t)(e - first) * stride] = stored;
+        double lost = value - (double)stored * FIXED16_UNIT;
+        shift += k.flat || value == 0 ? lost : lost * (row / column);
+    }
+    return shift;
 }
 
 AMG_KERNEL void store_shift(values_args k, amg_team t, amg_local i, double part) {
     if (k.precision != FIXED16) return;
     double shift = team_sum(t, part);
-    if (!t.lane && i >= 0) k.shift[i] = (float)fmax(fmin(shift, LARGEST_SHIFT), -LARGEST_SHIFT);
+    if (!t.lane && i >= 0) k.shift[i] = (float)-larger(-larger(shift, -LARGEST_SHIFT), -LARGEST_SHIFT);
 }
 
 /* Runs over whole slices. With a few lanes a row, both reads and writes use whole memory sectors. */
 AMG_KERNEL void slice_values_kernel(slice_values_args k, amg_team t, amg_local p) {
     amg_local slice = p / SLICE_ROWS, strip = k.slice_start[slice], width = k.slice_start[slice + 1] - strip;
-    amg_local i = 0, first = 0, length = 0;
-    double shift = 0;
-    if (p < k.rows.count) i = row_at(k.rows, p), first = k.a.start[i], length = row_length(k.a, i);
-    FOR_LANES (t, j, 0, width) {
-        size_t at = (size_t)(strip + j) * SLICE_ROWS + p % SLICE_ROWS;
-        if (j < length)
-            shift += store_entry(k, i, first + j, at);
-        else
-            store_real(k.value, k.precision, at, 0);
-    }
-    store_shift(k, t, p < k.rows.count ? i : -1, shift);
+    const size_t at = (size_t)strip * SLICE_ROWS + p % SLICE_ROWS;
+    const amg_local i = p < k.rows.count ? row_at(k.rows, p) : -1;
+    FOR_LANES (t, j, i < 0 ? 0 : row_length(k.a, i), width)
+        store_real(k.value, k.precision, at + (size_t)j * SLICE_ROWS, 0);
+    store_shift(k, t, i, i < 0 ? 0 : store_entries(k, t, i, at, SLICE_ROWS));
 }
 
 /* The same for rows that stay compressed. */
 AMG_KERNEL void row_values_kernel(row_values_args k, amg_team t, amg_local p) {
     amg_local i = row_at(k.rows, p);
-    double shift = 0;
-    FOR_LANES (t, e, k.a.start[i], k.a.start[i + 1]) shift += store_entry(k, i, e, (size_t)e);
-    store_shift(k, t, i, shift);
+    store_shift(k, t, i, store_entries(k, t, i, (size_t)k.a.start[i], 1));
 }
 
 #endif

@@ -45,13 +45,13 @@ static void sort_if_it_pays(device *d, csr a, bool square, layout_part *part) {
 }
 
 /* A slice has one lane a row, so long rows need many of them to keep a GPU busy. */
-static bool suits_slices(const layout_part *part) {
+static bool suits_slices(const device *d, const layout_part *part) {
     double mean = part->rows.count ? (double)part->entries / part->rows.count : 0;
-    return part->entries && (mean <= 32 || part->rows.count >= 1000 * mean);
+    return part->entries && (!d->backend.needs_many_rows || mean <= 32 || part->rows.count >= 1000 * mean);
 }
 
 static void slice_part(device *d, csr a, bool square, layout_part *part) {
-    if (!suits_slices(part)) return;
+    if (!suits_slices(d, part)) return;
     part->strips = measure_slices(d, a, part->rows, &part->s.start);
     sort_if_it_pays(d, a, square, part);
     /* A few very long rows would pad whole slices. */
@@ -91,7 +91,7 @@ static layout arrange(device *d, layout l, amg_local own_rows, amg_local own_col
     /* The library takes all rows at once, and no empty matrix. */
     if (l.format == FORMAT_LIBRARY && l.rows.entries) return l;
     if (l.links->space.ghosts) split_rows(d, &l, own_rows, own_columns);
-    for (int i = 0; i < LAYOUT_PARTS && l.format == FORMAT_SLICES && d->backend.coalesces; i++)
+    for (int i = 0; i < LAYOUT_PARTS && l.format == FORMAT_SLICES; i++)
         slice_part(d, l.rows, own_rows == own_columns, &l.part[i]);
     int larger = l.part[BORDER].entries > l.part[INTERIOR].entries ? BORDER : INTERIOR;
     l.format = l.part[larger].sliced ? FORMAT_SLICES : FORMAT_ROWS;

@@ -31,6 +31,7 @@ void matrix_end_return(comm *c, const matrix *m, const exchange *x, void *vector
 void matrix_free(device *d, matrix *m) {
     csr_free(d, &m->rows);
     csr_free(d, &m->copies);
+    device_free(d, m->row_end);
     device_free(d, m->space.ghost);
     halo_free(d, &m->halo);
     *m = (matrix){0};

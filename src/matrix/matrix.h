@@ -8,10 +8,15 @@
 
 typedef struct {
     csr rows;
+    amg_local *row_end; /* only if the rows are loose: in any order, with gaps between them */
     column_space space;
     halo halo;  /* after matrix_connect() */
     csr copies; /* after matrix_connect_back(): row i lists i, then own + j for each sent item j that is i */
 } matrix;
+
+static inline const amg_local *matrix_row_ends(const matrix *m) {
+    return m->row_end || !m->rows.start ? m->row_end : m->rows.start + 1;
+}
 
 /* Collective, and ends in agreement. Drops unused ghosts, and makes the halo. */
 void matrix_connect(comm *c, matrix *m, const partition *column_owners);

@@ -15,16 +15,21 @@ static launch shape_teams(const device *d, bool filling, amg_local count, produc
     return with_scratch(teams(d, count, fmin(width, size)), (size_t)bytes);
 }
 
-/* Runs a pass over all rows with a small table, then over the rows left with ever larger ones. So the
+typedef struct {
+    double products, entries;
+} product_sums;
+
+/* Runs a pass over `count` rows with a small table, then over the rows left with ever larger ones. So the
  * memory needed beyond the result is bounded, however many multiplications there are. */
-static void run_rounds(device *d, kernel_id pass, product_args k, double slots, double *products) {
-    amg_local count = k.a.rows, *lists[2] = {NULL, NULL};
+static void run_rounds(device *d, kernel_id pass, product_args k, amg_local count, double slots,
+                       product_sums *sums) {
+    amg_local *lists[2] = {NULL, NULL};
     k.later_count = DEVICE_NEW(d, amg_local, 1);
     k.table_bits = 3;
     while ((1 << k.table_bits) < slots && k.table_bits < 12) k.table_bits++;
     for (int round = 0; count; round++, k.table_bits = AMG_MIN(k.table_bits + 2, 30)) {
         launch how = shape_teams(d, pass == KERNEL_product_fill, count, &k);
-        if (products) how = with_sums(how, d->sums, 1), how.add = round > 0;
+        if (sums) how = with_sums(how, d->sums, 2), how.add = round > 0;
         if (round < 2) lists[round] = DEVICE_NEW(d, amg_local, count);
         k.todo = k.later;
         k.later = lists[round % 2];
@@ -32,20 +37,66 @@ static void run_rounds(device *d, kernel_id pass, product_args k, double slots, 
         device_launch(d, pass, how, &k);
         count = device_read_local(d, k.later_count);
     }
-    if (products && k.a.rows) device_read_sums(d, products, 1);
+    double found[2] = {0, 0};
+    if (sums && lists[0]) device_read_sums(d, found, 2);
+    if (sums) *sums = (product_sums){found[0], found[1]};
     device_free(d, lists[0]), device_free(d, lists[1]);
     device_free(d, k.later_count);
 }
 
-static csr multiply_locally(device *d, product_args k) {
-    double products = 0, expected = csr_mean_length(k.a) * csr_mean_length(k.b);
+static product_sums count_rows(device *d, product_args k, amg_local count) {
+    const double expected = csr_mean_length(k.a) * csr_mean_length(k.b);
+    product_sums sums;
+    run_rounds(d, KERNEL_product_count, k, count, fmin(expected, 6 * sqrt(expected)), &sums);
+    return sums;
+}
+
+static const double TABLE_SLOTS = 1.6; /* for each entry of a mean row */
+
+static product_sums count_and_fill(device *d, product_args *k) {
+    product_sums sums = count_rows(d, *k, k->a.rows);
+    csr_make_room(d, &k->c, true);
+    run_rounds(d, KERNEL_product_fill, *k, k->a.rows, TABLE_SLOTS * csr_mean_length(k->c), NULL);
+    return sums;
+}
+
+/* Counts only a sample of the rows. If the room that it suggests is too small, leaves no entries and no ends.
+ */
+static product_sums sample_and_fill(device *d, product_args *k) {
+    enum { SAMPLE = 4096, LEAST_STEP = 8, REGION_ROWS = 16384, MOST_REGIONS = 256 };
+    const double spare = 1.15;
+    const amg_local rows = k->a.rows, step = AMG_MAX(rows / SAMPLE, LEAST_STEP), sampled = rows / step;
+    product_sums sums = {0};
+    if (sampled < SAMPLE / 16) return sums;
+    product_args sample = *k;
+    sample.step = step;
+    const double mean = count_rows(d, sample, sampled).entries / sampled, total = spare * mean * rows;
+    if (total > AMG_LOCAL_MAX) return sums;
+
+    const amg_local regions = AMG_MIN(rows / REGION_ROWS + 1, MOST_REGIONS), last = regions * REGION_SPACING;
+    k->room = (product_room){regions, (amg_local)(total / regions), DEVICE_ZEROS(d, amg_local, last + 1)};
+    k->c_end = DEVICE_NEW(d, amg_local, rows);
+    k->c.column = DEVICE_NEW(d, amg_local, total);
+    k->c.value = DEVICE_NEW(d, double, total);
+    run_rounds(d, KERNEL_product_fill, *k, rows, TABLE_SLOTS * mean, &sums);
+    if (device_failed(d) || device_read_local(d, k->room.used + last))
+        DEVICE_FREE(d, k->c_end), DEVICE_FREE(d, k->c.column), DEVICE_FREE(d, k->c.value);
+    else
+        k->c.entries = (amg_local)sums.entries;
+    device_free(d, k->room.used);
+    return sums;
+}
+
+/* Fills in the rows of `out`, whose columns are known. */
+static void multiply_locally(device *d, product_args k, const matrix *b, bool loose, matrix *out) {
+    k.b_end = matrix_row_ends(b);
+    k.columns = out->space.own + out->space.ghosts;
     k.c = csr_begin(d, k.a.rows);
-    run_rounds(d, KERNEL_product_count, k, fmin(expected, 6 * sqrt(expected)), &products);
-    csr_make_room(d, &k.c, true);
-    run_rounds(d, KERNEL_product_fill, k, 1.6 * csr_mean_length(k.c), NULL);
-    ledger_work(&d->ledger, 2 * (int64_t)products,
+    product_sums sums = loose ? sample_and_fill(d, &k) : (product_sums){0};
+    if (!k.c_end) sums = count_and_fill(d, &k);
+    ledger_work(&d->ledger, 2 * (int64_t)sums.products,
                 csr_bytes(k.a) + csr_bytes(k.b) + csr_bytes(k.b_more) + csr_bytes(k.c));
-    return k.c;
+    out->rows = k.c, out->row_end = k.c_end;
 }
 
 /* The same peers, with each one's share counted in entries of the rows that `start` delimits. */
@@ -112,7 +163,7 @@ static matrix multiply_across(comm *c, csr a, const matrix *b, const halo *h, bo
         LAUNCH(d, find_local, each(k.b_more.entries), out.space, global, k.b_more.column);
         device_free(d, global);
     }
-    out.rows = multiply_locally(d, k);
+    multiply_locally(d, k, b, how.loose, &out);
     csr_free(d, &k.b_more);
     device_free(d, ghost_map);
     return out;
@@ -125,7 +176,7 @@ matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_option
 matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, const matrix *b) {
     bool alone = c->size == 1;
     matrix parts = {.space = b->space};
-    parts.rows = multiply_locally(c->device, (product_args){.a = r, .b = b->rows, .sorted = alone});
+    multiply_locally(c->device, (product_args){.a = r, .b = b->rows, .sorted = alone}, b, false, &parts);
     if (alone) return parts;
     matrix sum = multiply_across(c, p->copies, &parts, &p->halo, true, (product_options){.sorted = true});
     csr_free(c->device, &parts.rows);

@@ -6,6 +6,7 @@
 
 typedef struct {
     bool sorted;             /* put each row in the order of its local columns */
+    bool loose;              /* the rows may lie in any order, with gaps, which saves counting them */
     const amg_local *wanted; /* optional CSR starts: rows that are empty there stay empty */
 } product_options;
 
@@ -13,8 +14,9 @@ typedef struct {
 matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_options how);
 
 /* Collective. P' B, where `p` is connected both ways, `r` is the transpose of its local rows, and the rows
- * of `b` are divided like those of `p`. Each rank multiplies what it has, and sends the finished parts of
- * other ranks' rows to their owners: these are fewer than the rows of B that the owners would fetch. */
+ * of `b` are divided like those of `p`, and may be loose. Each rank multiplies what it has, and sends the
+ * finished parts of other ranks' rows to their owners: these are fewer than the rows of B that the owners
+ * would fetch. */
 matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, const matrix *b);
 
 #endif

@@ -124,11 +124,12 @@ def pattern(a):
     return ones
 
 
-def test_model_bytes_of_a_product_in_compressed_rows(tmp_path):
-    run = solve(out=tmp_path / "run.h5", backend="cpu", **DEEP)
+def test_model_bytes_of_a_product_in_compressed_rows(backend, tmp_path):
+    """The check of the residual reads A, x and b, and writes r."""
+    run = solve(out=tmp_path / "run.h5", **DEEP, **backend)
     with h5py.File(tmp_path / "run.h5") as record:
-        moved = total(record, "solve", "model_bytes", operation="product") / run["iterations"]
-    assert moved == (8 + 4) * run["nonzeros"] + (4 + 8 + 8) * run["unknowns"]
+        moved = total(record, "solve", "model_bytes", operation="check")
+    assert moved == (8 + 4) * run["nonzeros"] + (4 + 3 * 8) * run["unknowns"]
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

@@ -96,12 +96,11 @@ def test_entries_beyond_the_range_of_fp32(run, factor):
     assert run(factor * laplacian(12), np.full(12**3, 1 / factor))["iterations"] <= 20
 
 
-def test_rows_in_random_order(run, backend, request):
+def test_rows_in_random_order(run, request):
     order = np.random.default_rng(5).permutation(300**2)
     result = run(laplacian(300, 2)[order][:, order], np.ones(300**2))
     assert result["iterations"] <= 25
-    one_rank = request.node.callspec.params["run"] == 1
-    assert result["wide_slices"] == (one_rank and backend["backend"] != "cpu")
+    assert result["wide_slices"] == (request.node.callspec.params["run"] == 1)
 
 
 def test_rows_too_long_for_fast_scratch(run, tmp_path):

@@ -138,7 +138,7 @@ def test_mixed_precision_costs_no_iterations_at_high_contrast(backend, coefficie
 def test_the_formats_are_named(backend):
     for precision, name in (("mixed", "fixed16"), ("double", "fp64")):
         levels = solve(element="fd7", precision=precision, **backend)["levels"]
-        assert levels[0]["a_format"] == ("csr " if backend["backend"] == "cpu" else "sell ") + name
+        assert levels[0]["a_format"] == "sell " + name
         assert levels[-1]["a_format"] == "dense fp64"
 
 

@@ -1,5 +1,6 @@
 #include "backend/cpu/cpu.h"
 
+#include "backend/cpu/tuned.h"
 #include "base/host.h"
 
 #include <stdio.h>
@@ -69,14 +70,30 @@ static void name_processor(char *name, size_t size) {
     if (!host_find_line("/proc/cpuinfo", "model name\t: ", name, size)) snprintf(name, size, "CPU");
 }
 
+static kernel_launcher *const *tuned_kernels(void) {
+    static kernel_launcher *table[KERNEL_COUNT];
+    if (table[0]) return table;
+    memcpy(table, cpu_kernels, sizeof table);
+    table[KERNEL_slice_product_64] = cpu_slice_product_64;
+    table[KERNEL_slice_product_32] = cpu_slice_product_32;
+    table[KERNEL_slice_product_16] = cpu_slice_product_16;
+    table[KERNEL_row_product_64] = cpu_row_product_64;
+    table[KERNEL_row_product_32] = cpu_row_product_32;
+    table[KERNEL_row_product_16] = cpu_row_product_16;
+    table[KERNEL_product_count] = cpu_product_count;
+    table[KERNEL_product_fill] = cpu_product_fill;
+    return table;
+}
+
 bool cpu_open(backend *b, node_place place) {
     /* Linux promises memory that it does not have and later kills the process, so keep to a fair share. */
     size_t available = host_available_bytes();
     *b = (backend){.name = "cpu",
                    .warp = 1,
                    .fast_scratch = CPU_FAST_SCRATCH,
+                   .chunk_bytes = 8 << 20, /* fresh pages cost more than most steps of set-up */
                    .available_bytes = available == SIZE_MAX ? SIZE_MAX : available / (size_t)place.ranks,
-                   .kernels = cpu_kernels,
+                   .kernels = tuned_kernels(),
                    .allocate = allocate,
                    .release = release,
                    .allocate_pinned = malloc,

@@ -37,7 +37,7 @@ AMG_KERNEL amg_local atomic_claim(amg_local *slot, amg_local expected, amg_local
     return atomicCAS(slot, expected, value);
 }
 
-AMG_KERNEL amg_local atomic_next(amg_local *count) { return atomicAdd(count, 1); }
+AMG_KERNEL amg_local atomic_add(amg_local *count, amg_local amount) { return atomicAdd(count, amount); }
 
 // Reading first spares most threads the atomic. A stale value is too low, which is harmless.
 AMG_KERNEL void atomic_raise(uint64_t *most, uint64_t value) {

@@ -143,7 +143,7 @@ bool cuda_open(backend *b, node_place place, fault *why) {
     for (cudaEvent_t &event : s->stamps) check(cudaEventCreate(&event), "cudaEventCreate");
 
     b->name = "cuda";
-    b->is_gpu = b->separate_memory = b->coalesces = true;
+    b->is_gpu = b->separate_memory = b->needs_many_rows = true;
     b->gpu_number = gpu;
     b->warp = warp_lanes;
     b->fast_scratch = 24 << 10;

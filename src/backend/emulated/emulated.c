@@ -121,9 +121,9 @@ bool emulated_open(backend *b, node_place place, fault *why) {
     cpu_open(b, place);
     b->name = "emulated";
     snprintf(b->identity.name, sizeof b->identity.name, "emulated device (no GPU)");
-    b->separate_memory = b->coalesces = true;
+    b->separate_memory = b->needs_many_rows = true;
     b->warp = (int)warp;
-    b->chunk_bytes = 8 << 20;
+
     emulator *e = b->state = HOST_NEW(emulator, 1);
     e->warp = b->warp;
     b->close = close_emulator;
