@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from amgstudy.jobs.status import CaseState
 
 
-def _say(text: str) -> None:
+def say(text: str) -> None:
     print(text, flush=True)
 
 
-def _warn(text: str) -> None:
+def warn(text: str) -> None:
     print(f"amgstudy: warning: {text}", file=sys.stderr)
 
 
@@ -51,7 +51,7 @@ def run(
     from amgstudy.jobs.run import run_study
     from amgstudy.jobs.status import case_states
 
-    if run_study(study, out, dry_run, _say, _warn):
+    if run_study(study, out, dry_run, say, warn):
         cases = case_states(out)
         failed = [case for case in cases if case.state == "failed"]
         _print_cases(failed)
@@ -73,7 +73,7 @@ def status(
     study = Folder(folder)
     found = survey(study, study.read_manifest())
     if found.unreachable and any(case.state in ("queued", "running") for case in found.cases):
-        _warn(f"queued and running are as last known, since {found.unreachable}")
+        warn(f"queued and running are as last known, since {found.unreachable}")
     if as_json:
         print(json.dumps([asdict(case) for case in found.cases], indent=1, default=str))
     else:

@@ -75,7 +75,8 @@ def compare(study: Study, folder: Folder, cases: list[Case], dry_run: bool) -> C
 
 
 def _files(folder: Folder, case_id: str) -> list[Path]:
-    return [folder.root / "records" / f"{case_id}.h5", folder.root / "logs" / f"{case_id}.log"]
+    record = folder.root / "records" / f"{case_id}.h5"
+    return [record, record.with_suffix(".h5.fault"), folder.root / "logs" / f"{case_id}.log"]
 
 
 def apply(study: Study, folder: Folder, changes: Changes) -> None:

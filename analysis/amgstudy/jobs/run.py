@@ -85,20 +85,25 @@ def _submit(folder: Folder, jobs: list[Job], submit: Callable[[Path], str], say:
         raise SchedulerError(f"cannot submit {refusals[0]} (run again to submit the {left} left)")
 
 
+def run_script(path: Path) -> int:
+    """Runs a job script without a scheduler, and gives its exit status."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with subprocess.Popen(["bash", path.absolute()], stdin=subprocess.DEVNULL) as script:
+        try:
+            return script.wait()
+        except KeyboardInterrupt:
+            script.terminate()
+            script.wait()
+            raise StudyError("interrupted; the same command runs what is left", status=130) from None
+
+
 def _run_here(folder: Folder, jobs: list[Job], say: Say) -> None:
     for job in jobs:
         write_whole(folder.job_id_file(job.name), f"{os.getpid()}@{socket.gethostname()}\n")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         for job in jobs:
             say(f"Running {_describe(job)}")
-            with subprocess.Popen(["bash", folder.script(job.name).absolute()], stdin=subprocess.DEVNULL) as script:
-                try:
-                    script.wait()
-                except KeyboardInterrupt:
-                    script.terminate()
-                    script.wait()
-                    raise StudyError("interrupted; the same command runs what is left", status=130) from None
+            run_script(folder.script(job.name))
     finally:
         for job in jobs:
             folder.job_end_file(job.name).touch()

@@ -1,7 +1,8 @@
 """Writes job scripts from the templates. Only launch, setup, rank_setup and directives are code; the rest is quoted."""
 
 import shlex
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from itertools import count, groupby
 
 import jinja2
@@ -14,16 +15,25 @@ from amgstudy.jobs.sites import DATA
 from amgstudy.jobs.study import Study
 from amgstudy.jobs.sweep import Case, digest, slug
 
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(DATA / "templates"),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters["quote"] = lambda text: shlex.quote(str(text))
-_TEMPLATES.filters["comment"] = lambda text: " ".join(text.split())
-_TEMPLATES.filters["clock"] = lambda seconds: f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+TEMPLATES.filters["quote"] = lambda text: shlex.quote(str(text))
+TEMPLATES.filters["comment"] = lambda text: " ".join(text.split())
+TEMPLATES.filters["clock"] = lambda seconds: f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+
+
+@dataclass(frozen=True)
+class Size:
+    """Of a job or a launch. Text stands for a number that only the running script knows."""
+
+    ranks: int | str
+    nodes: int | str
+    ranks_per_node: int | str
 
 
 @dataclass(frozen=True)
@@ -47,35 +57,58 @@ def group_into_jobs(study: Study, folder: Folder, cases: list[Case], taken: set[
     return jobs
 
 
-def _fill(text: str, case: Case) -> str:
-    values = {"ranks": case.ranks, "nodes": case.nodes, "ranks_per_node": case.ranks_per_node, "seconds": '"${limit}"'}
+def _fill(text: str, size: Size) -> str:
+    values = asdict(size) | {"seconds": '"${limit}"'}
     return PLACEHOLDER.sub(lambda found: str(values[found[1]]), text)
 
 
-def _command_lines(job: JobSettings, case: Case) -> list[str]:
-    program = str(case.build.program.path)
-    exports = [f"{name}={value}" for name, value in case.env.items()]
-    repeat_exports = exports and case.nodes > 1 and not SCHEDULERS[job.scheduler].forwards_environment
-    lines = [_fill(job.launch, case)]
+def launcher_lines(job: JobSettings, size: Size, env: Mapping[str, str], program: str) -> list[str]:
+    """The command that starts the ranks, up to the program's name."""
+    exports = [f"{name}={value}" for name, value in env.items()]
+    repeat_exports = exports and size.nodes != 1 and not SCHEDULERS[job.scheduler].forwards_environment
+    lines = [_fill(job.launch, size)]
     if repeat_exports:
         lines.append(shlex.join(["env", *exports]))
     # env would take a path with = in it for one more variable.
     if job.rank_setup or (repeat_exports and "=" in program):
         lines.append(shlex.join(["bash", "-c", f'{job.rank_setup}\nexec "$@"'.lstrip(), "rank"]))
-    return [*lines, shlex.join([program, "solve", *option_words(case.options)]), f"--out={case.record}"]
+    return lines
+
+
+def render_script(body: str, job: JobSettings, size: Size, queue: str, has_modules: bool, **values: object) -> str:
+    """A template of a job's body, under the header of its scheduler."""
+    return TEMPLATES.get_template(f"{job.scheduler}.sh.j2").render(
+        body=body,
+        settings=job,
+        size=size,
+        queue=queue,
+        directives=[_fill(line, size) for line in job.directives],
+        find_module_command=FIND_MODULE_COMMAND,
+        needs_modules=has_modules or "module " in " ".join(job.setup),
+        **values,
+    )
+
+
+def _size_of(case: Case) -> Size:
+    return Size(case.ranks, case.nodes, case.ranks_per_node)
+
+
+def _command_lines(job: JobSettings, case: Case) -> list[str]:
+    program = str(case.build.program.path)
+    solve = shlex.join([program, "solve", *option_words(case.options)])
+    return [*launcher_lines(job, _size_of(case), case.env, program), solve, f"--out={case.record}"]
 
 
 def render(study: Study, folder: Folder, job: Job) -> str:
     first = job.cases[0]
-    return _TEMPLATES.get_template(f"{study.job.scheduler}.sh.j2").render(
+    return render_script(
+        "job.sh.j2",
+        study.job,
+        _size_of(first),
+        study.job.queue_for(first.nodes),
+        any(case.build.modules for case in job.cases),
         study=study,
-        settings=study.job,
         name=job.name,
         folder=folder.root.resolve(),
-        size=first,
-        queue=study.job.queue_for(first.nodes),
-        directives=[_fill(line, first) for line in study.job.directives],
-        find_module_command=FIND_MODULE_COMMAND,
-        needs_modules=any(case.build.modules for case in job.cases) or "module " in " ".join(study.job.setup),
         cases=[(case, _command_lines(study.job, case)) for case in job.cases],
     )

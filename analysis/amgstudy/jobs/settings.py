@@ -39,6 +39,9 @@ class JobSettings:
     rank_setup: str = ""
     modules: tuple[Modules, ...] = ((),)
     executable: tuple[Executable, ...] = (Executable("amgscale"),)
+    compiler: str = "mpicc"  # these three build a reproducer
+    link_flags: str = ""
+    gpu_toolkit: str = "auto"
 
     def queue_for(self, nodes: int) -> str:
         return next((name for fewest, name in reversed(self.queue) if nodes >= fewest), "")
@@ -137,6 +140,9 @@ _READERS: dict[str, Callable[[Field], Any]] = {
     "rank_setup": lambda field: "\n".join(_shell_lines(field)),
     "modules": _module_sets,
     "executable": lambda field: tuple(dict.fromkeys(_executable(item) for item in field.sweep())),
+    "compiler": lambda field: field.holding(field.code()).line(),
+    "link_flags": lambda field: _optional_line(field.holding(field.code())),
+    "gpu_toolkit": lambda field: field.choice(("auto", "cuda", "hip", "none")),
 }
 _PLURALS = {"executables": "executable"}
 JOB_KEYS = (*_READERS, *_PLURALS)

@@ -19,18 +19,21 @@ else:
 
 # What web pages and word processors make of quotes, hyphens and spaces.
 TYPOGRAPHY = re.compile("[“”‘’–—−\u00a0\u202f\u200b]")
+COMMAND_LINE = Path("(command line)")  # as if it were a file in the working folder
 
 
 @dataclass(frozen=True)
 class Field:
     """A value from a file, which knows where it stands so that it can say what is wrong with it."""
 
-    path: Path
+    path: Path  # or COMMAND_LINE
     section: str
     key: str
     value: Any
 
     def error(self, problem: str) -> StudyError:
+        if self.path == COMMAND_LINE:
+            return StudyError(f"--{self.key} {problem}")
         return StudyError(f"{self.path}: {f'[{self.section}] ' if self.section else ''}{self.key} {problem}")
 
     def refuse(self, expected: str) -> StudyError:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from amgstudy.errors import StudyError
 from amgstudy.files import RECORD_FORMAT, RECORD_VERSION
+from amgstudy.results.last_words import LastWords, read_last_words
 from amgstudy.results.profile import COUNTERS, Profile, profile_of
 
 Value = str | int | float | bool | None
@@ -38,6 +39,7 @@ class Record:
     environment: Row
     levels: list[Row]
     profile: Profile | None
+    last_words: list[LastWords] = field(default_factory=list)
 
     def number(self, name: str) -> float:
         """A field of the summary; NaN if it is unknown."""
@@ -125,10 +127,12 @@ def read_record(path: Path) -> Record:
         if devices is not None and len(models := np.unique(devices["device"])) > 1:
             summary["device"] = " + ".join(str(plain(model)) for model in models)
         counters = read_table(file, "counters/solve", COUNTERS)
+        status = str(plain(file.attrs["status"]))
+        stuck = read_last_words(path) if status == "started" else []
         return Record(
             path=path,
-            status=str(plain(file.attrs["status"])),
-            message=str(plain(file.attrs.get("message", ""))),
+            status=status,
+            message=str(plain(file.attrs.get("message", ""))) or next((each.text for each in stuck), ""),
             ranks=int(ranks),
             options={"solver": "amgscale", **_attributes(file, "options")},
             summary=summary,
@@ -137,4 +141,5 @@ def read_record(path: Path) -> Record:
             environment=_attributes(file, "provenance/environment"),
             levels=[level for level in rows_of(read_table(file, "levels")) if isinstance(level.get("level"), int)],
             profile=None if counters is None else profile_of(counters, int(ranks)),
+            last_words=stuck,
         )

@@ -25,6 +25,8 @@ class Case:
     ranks: int
     options: Row
     settings: Row  # the environment, executable and modules that the study gave it
+    site: str = ""
+    env: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,19 @@ def _cases(folder: Path) -> dict[Path, Case]:
                     "executable": case.get("executable"),
                     "study_modules": " ".join(case.get("modules", [])),
                 },
+                site=str(study.get("site", "")),
+                env={name: str(value) for name, value in case.get("env", {}).items()},
             )
             for case in study["cases"]
         }
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise StudyError(f"{path} is damaged ({error!r}); remove it to read the records without their study") from error
+
+
+def case_of(record: Path) -> Case | None:
+    """The case of a study that a record belongs to."""
+    path = record.resolve()
+    return next(filter(None, (_cases(folder).get(path) for folder in path.parents)), None)
 
 
 def _walk(path: Path) -> Iterator[Path]:

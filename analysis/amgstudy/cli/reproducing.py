@@ -1,0 +1,74 @@
+"""The reproduce command."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from amgstudy.cli.jobs import say, warn
+from amgstudy.words import plural
+
+
+class Buffers(str, Enum):
+    host = "host"
+    staged = "staged"
+    device = "device"
+
+
+def reproduce(
+    path: Annotated[Path, typer.Argument(metavar="RECORD", help="The record of a good or a failed run.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the reproducer.")],
+    level: Annotated[int | None, typer.Option(min=0, metavar="L", help="Replay only this level.")] = None,
+    site: Annotated[
+        str | None, typer.Option(metavar="PROFILE", help="A site's name or file. Default: the study's, or local.")
+    ] = None,
+    account: Annotated[str | None, typer.Option(metavar="NAME", help="The account of the jobs.")] = None,
+    queue: Annotated[str | None, typer.Option(metavar="NAME", help="Their queue.")] = None,
+    time: Annotated[str | None, typer.Option(metavar="LIMIT", help="Their time limit, such as 30m.")] = None,
+    buffers: Annotated[
+        Buffers | None, typer.Option(case_sensitive=False, help="What the jobs give to MPI. Default: device, on a GPU.")
+    ] = None,
+    timeout: Annotated[
+        int, typer.Option(min=1, max=100_000, metavar="S", help="Seconds after which an exchange is a hang.")
+    ] = 20,
+    shrink: Annotated[bool, typer.Option("--shrink", help="Start one job that cuts the pattern down.")] = False,
+    budget: Annotated[int, typer.Option(min=1, max=10**6, metavar="N", help="The most launches of that job.")] = 500,
+    repeats: Annotated[
+        int, typer.Option(min=1, max=10**6, metavar="N", help="Launches that must pass before a cut is given up.")
+    ] = 3,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write the job of --shrink, but do not start it.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files whose content differs.")] = False,
+) -> None:
+    """Write a small MPI program that replays a record's messages, and shrink it to what still fails.
+
+    Run again with the same folder, --shrink goes on where it stopped. On the site 'local' it runs here, and exits
+    with 1 if the fault does not reproduce and with 3 if the budget is spent.
+    """
+    from amgstudy.reproducer import contents, folder
+    from amgstudy.reproducer.conditions import choose_conditions
+    from amgstudy.reproducer.pattern import read_pattern
+    from amgstudy.results.record import read_record
+
+    record = read_record(path)
+    pattern = read_pattern(record, level)
+    conditions = choose_conditions(record, site, {"account": account, "queue": queue, "time": time})
+    kind = buffers.value if buffers else contents.usual_buffers(record)
+    reproducer = contents.Reproducer(record, pattern, conditions, out, kind, timeout)
+    files = contents.reproducer_files(reproducer)
+    if shrink:
+        files |= contents.shrinker_files(reproducer, budget, repeats)
+    folder.write_files(out, files, overwrite)
+    for warning in folder.warnings(reproducer):
+        warn(warning)
+    say(
+        f"Wrote {out}: {plural(len(pattern.exchanges), 'exchange')} with {plural(pattern.sends, 'message')} "
+        f"on {record.ranks} ranks, for the site {conditions.site.name}"
+    )
+    if shrink and not dry_run:
+        raise typer.Exit(folder.start_shrinking(reproducer, say))
+    say(f"{out / 'shrink.sh'} shrinks it." if shrink else f"{out / 'job.sh'} builds and runs it.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(reproduce)

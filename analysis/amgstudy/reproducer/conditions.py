@@ -1,0 +1,61 @@
+"""Where and how a reproducer runs: the site, and the modules and variables of the recorded run."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from amgstudy.errors import StudyError
+from amgstudy.jobs.settings import JobSettings
+from amgstudy.jobs.sites import Site, installed_sites, read_site
+from amgstudy.jobs.tables import COMMAND_LINE, Field
+from amgstudy.results.record import Record
+from amgstudy.results.sources import case_of
+from amgstudy.words import truth
+
+_TUNING = re.compile(r"(OMPI_MCA|MPICH|MPIR_CVAR|MV2|MVP|I_MPI|UCX|FI|PSM[23]|HSA)_\w+", re.ASCII)
+# What launchers and modules set for one rank, one job or one installation.
+_NOT_PORTABLE = re.compile(
+    r"MV2_COMM_WORLD_|I_MPI_(INFO|PIN|HYDRA|ROOT)|OMPI_MCA_(mpi_oversubscribe|num_)|MPICH_DIR|.*(HOSTNAME|JOB|_UUID)"
+)
+_SWITCHES = (
+    "MPICH_GPU_SUPPORT_ENABLED",
+    "OMPI_MCA_opal_cuda_support",
+    "MPIR_CVAR_ENABLE_GPU",
+    "MV2_USE_CUDA",
+    "MVP_ENABLE_GPU",
+    "I_MPI_OFFLOAD",
+)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    site: Site
+    job: JobSettings
+    modules: tuple[str, ...]
+    env: dict[str, str]
+
+
+def _variables(site: Site, record: Record, of_case: Mapping[str, str]) -> dict[str, str]:
+    """The run's own, except those that switched GPU support off: a good run must reproduce a failing one."""
+    recorded = {
+        name: str(value)
+        for name, value in record.environment.items()
+        if _TUNING.fullmatch(name) and not _NOT_PORTABLE.match(name)
+    }
+    recorded |= {name: value for name, value in of_case.items() if name.isidentifier()}
+    kept = {name: value for name, value in recorded.items() if name not in _SWITCHES or truth(value) is not False}
+    return {name: values[0] for name, values in site.env.items()} | kept
+
+
+def choose_conditions(record: Record, site_name: str | None, overrides: Mapping[str, str | None]) -> Conditions:
+    case = case_of(record.path)
+    if site_name is None and case and case.site and case.site not in installed_sites():
+        raise StudyError(f"the study of {record.path} ran on its own profile '{case.site}'; give its file with --site")
+    site = read_site(Field(COMMAND_LINE, "", "site", site_name or (case and case.site) or "local"))
+    given = {name: Field(COMMAND_LINE, "", name, value) for name, value in overrides.items() if value is not None}
+    job = site.job.overridden(given)
+    if not job.launch:
+        raise StudyError(f'the site {site.name} has no launch command; set launch, or based_on = "slurm" or the like')
+    case = case if case and case.site == site.name else None
+    modules = tuple(str(case.settings["study_modules"]).split()) if case else job.modules[0]
+    return Conditions(site, job, modules, _variables(site, record, case.env if case else {}))

@@ -1,0 +1,117 @@
+"""The exchanges of a record, and their text form, which repro.c and cut.awk read."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from amgstudy.errors import StudyError
+from amgstudy.jobs.scripts import Size
+from amgstudy.results.record import Record, open_record, plain, read_table
+from amgstudy.words import listed
+
+_MESSAGE = ("pattern", "sender", "receiver", "bytes", "offset")
+_EXCHANGE = ("pattern", "level", "phase", "operation")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    nodes: list[int]  # by rank
+    messages: pd.DataFrame  # the columns of _MESSAGE, and receive_offset
+    exchanges: pd.DataFrame
+
+    @property
+    def size(self) -> Size:
+        return Size(len(self.nodes), len(set(self.nodes)), max(Counter(self.nodes).values()))
+
+    @property
+    def sends(self) -> int:
+        return int(self.exchanges["pattern"].map(self.messages["pattern"].value_counts()).sum())
+
+    def text(self) -> str:
+        def lines(kind: str, heading: str, table: pd.DataFrame) -> str:
+            rows = table.set_axis([kind] * len(table)).to_csv(sep=" ", header=False, lineterminator="\n")
+            return f"# {kind} {heading}\n{rows}"
+
+        return (
+            "rounds 1\n"
+            + lines("rank", "NUMBER NODE", pd.DataFrame(enumerate(self.nodes)))
+            + lines("message", "PATTERN SENDER RECEIVER BYTES SEND_OFFSET RECEIVE_OFFSET", self.messages)
+            + lines("exchange", "PATTERN LEVEL PHASE OPERATION", self.exchanges)
+        )
+
+
+def _recorded(record: Record) -> Pattern:
+    with open_record(record.path) as file:
+        messages = read_table(file, "patterns/messages", _MESSAGE)
+        exchanges = read_table(file, "patterns/exchanges", _EXCHANGE)
+        places = read_table(file, "ranks", ("node",))
+        sent = pd.DataFrame(messages, columns=list(_MESSAGE)).astype(np.int64)
+        nodes = [0] * record.ranks if places is None else [int(node) for node in places["node"]]
+    sent = sent.sort_values(["pattern", "sender", "receiver"])
+    sent["receive_offset"] = sent.groupby(["pattern", "receiver"])["bytes"].cumsum() - sent["bytes"]
+    return Pattern(nodes, sent, pd.DataFrame(exchanges, columns=list(_EXCHANGE)))
+
+
+def _with_last_exchange(pattern: Pattern, record: Record) -> Pattern:
+    """Adds the exchange that a run died in, as far as its ranks told of it."""
+    told = [each for each in record.last_words if each.exchange == record.last_words[0].exchange]
+    offsets = {(*message[:3], each.rank): message[3] for each in told for message in each.messages}
+    if not offsets:
+        return pattern
+    number = max([-1, *pattern.exchanges["pattern"]]) + 1
+    # Where a rank did not tell, its messages go behind all others.
+    ends = Counter[tuple[int, bool]]()
+    for (sender, _, size, rank), offset in offsets.items():
+        ends[rank, rank == sender] = max(ends[rank, rank == sender], offset + size)
+    rows = []
+    for sender, receiver, size in sorted({key[:3] for key in offsets}):
+        for rank in (sender, receiver):
+            if (sender, receiver, size, rank) not in offsets:
+                offsets[sender, receiver, size, rank] = ends[rank, rank == sender]
+                ends[rank, rank == sender] += size
+        places = [offsets[sender, receiver, size, rank] for rank in (sender, receiver)]
+        rows.append([number, sender, receiver, size, *places])
+    exchange = [number, told[0].level, told[0].phase, told[0].operation]
+    return Pattern(
+        pattern.nodes,
+        pd.DataFrame([*pattern.messages.to_numpy().tolist(), *rows], columns=pattern.messages.columns),
+        pd.DataFrame([*pattern.exchanges.to_numpy().tolist(), exchange], columns=pattern.exchanges.columns),
+    )
+
+
+def _refuse_what_has_no_patterns(record: Record) -> None:
+    if record.status == "imported":
+        raise StudyError(f"{record.path} was imported from a log, which does not list messages")
+    if (solver := record.options["solver"]) != "amgscale":
+        raise StudyError(
+            f"{record.path} is a run of {solver}, whose messages amgscale does not see; "
+            "run the same problem with --solver amgscale"
+        )
+    if record.ranks == 1:
+        raise StudyError(f"{record.path} is a run on one rank, which sends no messages")
+
+
+def read_pattern(record: Record, level: int | None) -> Pattern:
+    _refuse_what_has_no_patterns(record)
+    whole = _with_last_exchange(_recorded(record), record)
+    messages, exchanges = whole.messages, whole.exchanges
+    ranks = messages[["sender", "receiver"]].to_numpy()
+    if (messages.to_numpy() < 0).any() or (ranks >= len(whole.nodes)).any():
+        raise StudyError(f"{record.path}: its message patterns are damaged")
+    exchanges = exchanges[exchanges["pattern"].isin(messages["pattern"])].copy()
+    if exchanges.empty:
+        raise StudyError(
+            f"{record.path} holds no exchange. If its run crashed, keep {record.path.name}.fault beside it; "
+            "or use the record of a solve with --gpu-aware off, whose messages are the same"
+        )
+    if level is not None:
+        levels = sorted(set(exchanges["level"]))
+        if level not in levels:
+            raise StudyError(f"--level {level}: {record.path} has messages only on level {listed(map(str, levels))}")
+        exchanges = exchanges[exchanges["level"] == level].copy()
+    for name in ("phase", "operation"):
+        exchanges[name] = [re.sub(r"\W", "_", str(plain(text))) for text in exchanges[name]]
+    return Pattern(whole.nodes, messages[messages["pattern"].isin(exchanges["pattern"])], exchanges)

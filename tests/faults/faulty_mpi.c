@@ -1,0 +1,90 @@
+/* A PMPI wrapper that makes MPI_Isend go wrong, as a faulty GPU-aware MPI does.
+ *
+ * FAULTY_MPI=ACTION         corrupt (flips the last byte's bits), zero (sends zeros in place of the first 8
+ * bytes), drop, crash, or error (calls the communicator's error handler) FAULTY_MPI_ABOVE=N        only
+ * messages of more than N bytes FAULTY_MPI_FROM=R, _TO=R  only those from, or to, this rank of the job
+ * FAULTY_MPI_ONE_IN=N       only one in N of those, at random
+ * FAULTY_MPI_SKIP=N         not a rank's first N of those
+ * FAULTY_MPI_NODE_RANKS=N   pretends that each N consecutive ranks are a node, and spares messages within one
+ * FAULTY_MPI_COUNT=PREFIX   each rank writes the receiver and size of each of its messages to PREFIX.RANK
+ *
+ * Like a fault in the path for device buffers, it spares the communicator that carries amgscale's checksums,
+ * unless FAULTY_MPI_CHECKSUMS is set. */
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int world_rank;
+static FILE *listing;
+
+static long setting(const char *name, long otherwise) {
+    const char *value = getenv(name);
+    return value ? strtol(value, NULL, 10) : otherwise;
+}
+
+static int does(const char *action) {
+    const char *chosen = getenv("FAULTY_MPI");
+    return chosen && !strcmp(chosen, action);
+}
+
+static int is_spared(MPI_Comm comm) {
+    char name[MPI_MAX_OBJECT_NAME];
+    int length = 0;
+    PMPI_Comm_get_name(comm, name, &length);
+    return !strcmp(name, "amgscale checksums") && !getenv("FAULTY_MPI_CHECKSUMS");
+}
+
+static int is_hit(long bytes, int to) {
+    static long seen;
+    const long node_ranks = setting("FAULTY_MPI_NODE_RANKS", 0);
+    return bytes > setting("FAULTY_MPI_ABOVE", 0) && world_rank == setting("FAULTY_MPI_FROM", world_rank) &&
+           to == setting("FAULTY_MPI_TO", to) &&
+           (!node_ranks || to / node_ranks != world_rank / node_ranks) &&
+           random() % setting("FAULTY_MPI_ONE_IN", 1) == 0 && ++seen > setting("FAULTY_MPI_SKIP", 0);
+}
+
+/* The copy is never freed, since the send may complete at any time. */
+static const void *damaged(const void *buffer, long bytes) {
+    unsigned char *copy = malloc((size_t)bytes);
+    if (!copy) abort();
+    memcpy(copy, buffer, (size_t)bytes);
+    if (does("zero"))
+        memset(copy, 0, bytes < 8 ? (size_t)bytes : 8);
+    else
+        copy[bytes - 1] ^= 0xff;
+    return copy;
+}
+
+int MPI_Init(int *argc, char ***argv) {
+    int status = PMPI_Init(argc, argv);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    srandom(world_rank + 1);
+    const char *prefix = getenv("FAULTY_MPI_COUNT");
+    char path[4096];
+    if (prefix && snprintf(path, sizeof path, "%s.%d", prefix, world_rank) > 0) listing = fopen(path, "w");
+    return status;
+}
+
+int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm) {
+    const long node_ranks = setting("FAULTY_MPI_NODE_RANKS", 0);
+    return node_ranks ? PMPI_Comm_split(comm, (int)(world_rank / node_ranks), key, newcomm)
+                      : PMPI_Comm_split_type(comm, split_type, key, info, newcomm);
+}
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request) {
+    int size = 0;
+    PMPI_Type_size(type, &size);
+    const long bytes = (long)size * count;
+    if (is_spared(comm)) return PMPI_Isend(buf, count, type, dest, tag, comm, request);
+    if (listing) fprintf(listing, "%d %ld\n", dest, bytes);
+    if (is_hit(bytes, dest)) {
+        if (does("crash")) raise(SIGSEGV);
+        if (does("error")) PMPI_Comm_call_errhandler(comm, MPI_ERR_INTERN);
+        if (does("drop")) dest = MPI_PROC_NULL;
+        if (does("corrupt") || does("zero")) buf = damaged(buf, bytes);
+    }
+    return PMPI_Isend(buf, count, type, dest, tag, comm, request); /* NOLINT(clang-analyzer-unix.Malloc) */
+}
