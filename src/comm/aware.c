@@ -44,15 +44,15 @@ static const struct {
      {"Cray MPICH",
       "set MPICH_GPU_SUPPORT_ENABLED=1, and link with a craype-accel-nvidia module loaded so that "
       "libmpi_gtl_cuda is used",
-      ask_cray}},
+      ask_cray, .workaround = "MPICH_GPU_IPC_ENABLED=0"}},
     {"MVAPICH",
      {"MVAPICH", "use a CUDA build and set MV2_USE_CUDA=1 (MVP_ENABLE_GPU=1 from version 3)", ask_mvapich,
       true}},
     {"Intel(R) MPI", {"Intel MPI", "set I_MPI_OFFLOAD=1 and I_MPI_OFFLOAD_MODE=cuda", ask_intel, true}},
     {"Spectrum", {"Spectrum MPI", "launch with jsrun --smpiargs=\"-gpu\" or mpirun -gpu", ask_cuda_support}},
     {"Open MPI",
-     {"Open MPI", "use a build configured --with-cuda and set OMPI_MCA_opal_cuda_support=1",
-      ask_cuda_support}},
+     {"Open MPI", "use a build configured --with-cuda and set OMPI_MCA_opal_cuda_support=1", ask_cuda_support,
+      .workaround = "UCX_MEMTYPE_CACHE=n or UCX_TLS=^cuda_ipc"}},
     {"MPICH", {"MPICH", "use a build configured --with-cuda and set MPIR_CVAR_ENABLE_GPU=1", ask_mpich}},
     {"", {"this MPI", "see its manual, or try --gpu-aware unchecked", ask_mpich}},
 };
@@ -61,6 +61,20 @@ const mpi_flavour *mpi_flavour_loaded(void) {
     int i = 0;
     while (!strcasestr(mpi_library_version(), known[i].signature)) i++;
     return &known[i].flavour;
+}
+
+const char *mpi_advice(void) {
+    static list advice;
+    if (advice.count) return text_of(&advice);
+    const mpi_flavour *mpi = mpi_flavour_loaded();
+    if (!mpi->is_gpu_aware())
+        text_append(&advice, "CUDA support is not reported by %s: %s", mpi->name, mpi->how_to_enable);
+    else if (mpi->workaround)
+        text_append(&advice, "CUDA support is on in %s: try %s", mpi->name, mpi->workaround);
+    else
+        text_append(&advice, "CUDA support seems on in %s; to be sure, %s", mpi->name, mpi->how_to_enable);
+    text_append(&advice, "; or run with --gpu-aware off");
+    return text_of(&advice);
 }
 
 const char *mpi_library_version(void) {

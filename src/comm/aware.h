@@ -9,10 +9,14 @@ typedef struct {
     const char *how_to_enable;
     bool (*is_gpu_aware)(void); /* only after MPI_Init */
     bool guesses;               /* from a variable alone, which is too little for --gpu-aware auto */
+    const char *workaround;     /* for faults although it is on; NULL if none is known */
 } mpi_flavour;
 
 /* Decided at run time, since a program may run on another MPI than it was linked with. Needs no MPI_Init. */
 const mpi_flavour *mpi_flavour_loaded(void);
+
+/* A sentence for someone whose device buffers crash, hang or arrive corrupt. Only after MPI_Init. */
+const char *mpi_advice(void);
 
 /* The library's description of itself, on one line. Needs no MPI_Init. */
 const char *mpi_library_version(void);

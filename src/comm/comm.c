@@ -1,6 +1,7 @@
 #include "comm/comm.h"
 
 #include "comm/group.h"
+#include "comm/watch.h"
 
 #include <stdlib.h>
 
@@ -15,6 +16,7 @@ comm *comm_create(MPI_Comm parent, MPI_Comm node, device *d, bool gpu_aware) {
     MPI_Comm_size(node, &c->node_size);
     c->node_ranks = HOST_NEW(int, c->node_size);
     MPI_Allgather(&c->rank, 1, MPI_INT, c->node_ranks, 1, MPI_INT, node);
+    c->verifier = verifier_create(parent, d);
     return c;
 }
 
@@ -22,7 +24,8 @@ void comm_destroy(comm *c) {
     if (!c) return;
     for (int i = 0; i < 2; i++) device_free_pinned(c->device, c->staging[i].memory);
     pattern_log_free(&c->patterns);
-    list_free(&c->requests);
+    verifier_free(&c->verifier);
+    transfer_free(&c->transfer);
     free(c->node_ranks);
     MPI_Comm_free(&c->mpi);
     free(c);
@@ -43,10 +46,33 @@ amgscale_status comm_agree(comm *c) {
     return f->status;
 }
 
+site comm_site(const comm *c) {
+    const ledger *l = &c->device->ledger;
+    buffer_kind buffers = !c->device->backend.separate_memory ? BUFFERS_HOST
+                          : c->gpu_aware                      ? BUFFERS_DEVICE
+                                                              : BUFFERS_STAGED;
+    return (site){c->exchanges_made, phase_names[l->phase],   operation_names[l->operation], l->level,
+                  buffers,           l->phase == PHASE_OUTPUT};
+}
+
+amgscale_status comm_verify(comm *c) {
+    fault *f = &c->device->fault;
+    if (c->size == 1 || c->failed) return f->status;
+    c->corrupt = verify_compare(&c->verifier, comm_site(c));
+    if (!c->corrupt.bytes) return AMGSCALE_OK;
+    *f = (fault){0}; /* any other may come from the bad data, and is this rank's alone */
+    bad_message_fault(&c->corrupt, f);
+    c->failed = true;
+    return f->status;
+}
+
 static void reduce(comm *c, double *values, int count, MPI_Op op) {
     if (c->size == 1 || c->failed) return;
     double start = host_seconds();
+    const transfer reduction = {comm_site(c), "a reduction"};
+    watch_enter(&reduction);
     MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, op, c->mpi);
+    watch_leave();
     book_collectives(c, 1, start);
 }
 

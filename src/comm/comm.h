@@ -5,6 +5,7 @@
 
 #include "backend/device.h"
 #include "comm/patterns.h"
+#include "comm/verify.h"
 
 #include <mpi.h>
 
@@ -17,12 +18,12 @@ typedef struct {
 
     int node_size, *node_ranks; /* the ranks on this node, in ascending order */
     int routes_made;
-    list requests;
-    struct {
-        void *memory;
-        size_t bytes;
-    } staging[2]; /* pinned: outgoing, incoming */
+    int64_t exchanges_made;
+    transfer transfer;        /* of the present exchange */
+    pinned_buffer staging[2]; /* outgoing, incoming */
     pattern_log patterns;
+    verifier verifier;   /* checks nothing until its mode is set */
+    bad_message corrupt; /* the one that failed the run */
 } comm;
 
 /* `node` holds the ranks of `parent` that share this node. Borrows the device. */
@@ -32,6 +33,10 @@ void comm_destroy(comm *c);
 /* Gives every rank the fault of the lowest rank that has one, and returns its status.
  * Call it between allocating a buffer and exchanging through it. */
 amgscale_status comm_agree(comm *c);
+
+/* Compares the messages that the verifier has noted with their checksums. A bad one becomes everyone's fault.
+ * With VERIFY_ALL, each exchange ends in this call. */
+amgscale_status comm_verify(comm *c);
 
 /* Reductions in place, on the host. */
 void comm_sum(comm *c, double *values, int count);
@@ -50,6 +55,9 @@ partition partition_create(comm *c, amg_local own_rows);
 void partition_free(partition *p);              /* local */
 int partition_active_ranks(const partition *p); /* local */
 static inline amg_global partition_total(const partition *p) { return p->first ? p->first[p->ranks] : 0; }
+
+/* For the files of this folder. Local. */
+site comm_site(const comm *c);
 
 /* For the files of this folder: books the time since `start` as spent in a collective call. */
 static inline void comm_waited(comm *c, double start) {

@@ -1,9 +1,9 @@
 #include "comm/exchange.h"
 
+#include "comm/watch.h"
+
 #include <limits.h>
 #include <stdlib.h>
-
-enum { TAG_DATA = 1, TAG_DISCOVERY };
 
 static bool is_staged(const comm *c) { return c->device->backend.separate_memory && !c->gpu_aware; }
 
@@ -34,12 +34,7 @@ route route_create(comm *c, peers to, peers from) {
     check_sizes(c, &to);
     check_sizes(c, &from);
     size_t bytes = ROUTE_UNIT * (size_t)AMG_MAX(peers_items(&to), peers_items(&from));
-    for (int i = 0; i < 2 && is_staged(c); i++) {
-        if (c->staging[i].bytes >= bytes) continue;
-        device_free_pinned(c->device, c->staging[i].memory);
-        c->staging[i].memory = device_alloc_pinned(c->device, bytes);
-        c->staging[i].bytes = c->staging[i].memory ? bytes : 0;
-    }
+    for (int i = 0; i < 2 && is_staged(c); i++) pinned_reserve(c->device, c->staging + i, bytes);
     return (route){to, from, c->routes_made++};
 }
 
@@ -48,12 +43,25 @@ typedef struct {
     amg_local items;
 } request;
 
+/* A wrong size would do harm before any exchange could show it. */
+static void verify_requests(comm *c, const peers *from, amg_local *wanted, list *found) {
+    site here = comm_site(c);
+    here.buffers = BUFFERS_HOST;
+    for (int i = 0; i < from->count; i++)
+        verify_note(&c->verifier, here, (message){from->rank[i], sizeof *wanted, true, 0, wanted + i});
+    for (request *r = found->items; r < (request *)found->items + found->count; r++)
+        verify_note(&c->verifier, here, (message){r->rank, sizeof r->items, false, 0, &r->items});
+    if (comm_verify(c)) list_free(found);
+}
+
 /* Non-blocking consensus (Hoefler, Siebert and Lumsdaine 2010): a rank joins the barrier once its own
  * synchronous sends were received, and listens until everyone has joined. */
 static list collect_requests(comm *c, const peers *from) {
     ledger *l = &c->device->ledger;
     amg_local *wanted = HOST_NEW(amg_local, from->count);
     MPI_Request *sends = HOST_NEW(MPI_Request, from->count + 1), *barrier = sends + from->count;
+    const transfer search = {comm_site(c), "the search for its neighbours"};
+    watch_enter(&search);
     for (int i = 0; i < from->count; i++) {
         wanted[i] = items_of(from, i);
         MPI_Issend(wanted + i, 1, MPI_INT32_T, from->rank[i], TAG_DISCOVERY, c->mpi, sends + i);
@@ -77,8 +85,10 @@ static list collect_requests(comm *c, const peers *from) {
             if (joined) MPI_Ibarrier(c->mpi, barrier);
         }
     }
+    watch_leave();
     ledger_add(l, COUNT_REDUCTIONS, 1);
     comm_waited(c, start);
+    if (c->verifier.mode == VERIFY_ALL) verify_requests(c, from, wanted, &requests);
     free(sends);
     free(wanted);
     return requests;
@@ -108,21 +118,23 @@ static const peers *receivers(const exchange *x) { return x->reversed ? &x->rout
 static const peers *senders(const exchange *x) { return x->reversed ? &x->route->to : &x->route->from; }
 static size_t bytes_of(const exchange *x, const peers *p) { return (size_t)peers_items(p) * x->unit; }
 
-static void post(comm *c, const exchange *x, const char *send, char *receive) {
-    const peers *to = receivers(x), *from = senders(x);
-    c->requests.count = 0;
-    for (int i = 0; i < from->count; i++)
-        if (items_of(from, i))
-            MPI_Irecv(receive + from->start[i] * x->unit, (int)(items_of(from, i) * x->unit), MPI_BYTE,
-                      from->rank[i], TAG_DATA, c->mpi, &LIST_ADD(&c->requests, MPI_Request));
-    for (int i = 0; i < to->count; i++) {
-        size_t bytes = items_of(to, i) * x->unit;
+static void add_messages(comm *c, const exchange *x, bool sends, const char *buffer) {
+    const peers *p = sends ? receivers(x) : senders(x);
+    for (int i = 0; i < p->count; i++) {
+        size_t bytes = items_of(p, i) * x->unit, offset = p->start[i] * x->unit;
         if (!bytes) continue;
-        MPI_Isend(send + to->start[i] * x->unit, (int)bytes, MPI_BYTE, to->rank[i], TAG_DATA, c->mpi,
-                  &LIST_ADD(&c->requests, MPI_Request));
-        book_message(c, to->rank[i], bytes);
+        LIST_ADD(&c->transfer.messages, message) =
+            (message){p->rank[i], (int)bytes, sends, offset, (char *)buffer + offset};
+        if (sends) book_message(c, p->rank[i], bytes);
     }
-    ledger_add(&c->device->ledger, COUNT_RECEIVED_BYTES, (int64_t)bytes_of(x, from));
+}
+
+static void post(comm *c, const exchange *x, const char *send, char *receive) {
+    c->transfer.messages.count = 0;
+    add_messages(c, x, false, receive);
+    add_messages(c, x, true, send);
+    transfer_post(&c->transfer, c->mpi);
+    ledger_add(&c->device->ledger, COUNT_RECEIVED_BYTES, (int64_t)bytes_of(x, senders(x)));
 }
 
 static void log_pattern(comm *c, const exchange *x) {
@@ -144,19 +156,22 @@ void exchange_begin(comm *c, const exchange *x) {
     if (c->failed || c->size == 1) return;
     if (device_failed(d)) fault_abort("%s", d->fault.text); /* the peers are not expecting a fault here */
     log_pattern(c, x);
+    c->exchanges_made++;
     if (is_idle(x)) return;
+    c->transfer.site = comm_site(c);
+    const size_t sent = bytes_of(x, receivers(x));
+    if (verify_wants(&c->verifier))
+        verify_before(&c->verifier, x->send, sent, AMG_MAX(sent, bytes_of(x, senders(x))));
     if (!d->backend.separate_memory) {
         post(c, x, x->send, x->receive);
         return;
     }
-    if (is_staged(c))
-        device_download_pinned(d, c->staging[0].memory, x->send, bytes_of(x, receivers(x)), CAUSE_HALO);
+    if (is_staged(c)) device_download_pinned(d, c->staging[0].memory, x->send, sent, CAUSE_HALO);
     device_mark(d);
 }
 
-void exchange_end(comm *c, const exchange *x) {
+static void complete(comm *c, const exchange *x) {
     device *d = c->device;
-    if (c->failed || is_idle(x)) return;
     bool staged = is_staged(c);
     device_timeline_idle(d, true);
     if (d->backend.separate_memory) {
@@ -166,10 +181,18 @@ void exchange_end(comm *c, const exchange *x) {
         if (!staged) device_lend(d, true);
         post(c, x, staged ? c->staging[0].memory : x->send, staged ? c->staging[1].memory : x->receive);
     }
-    MPI_Waitall((int)c->requests.count, c->requests.items, MPI_STATUSES_IGNORE);
+    transfer_wait(&c->transfer);
     device_timeline_idle(d, false);
     if (staged)
         device_upload(d, x->receive, c->staging[1].memory, bytes_of(x, senders(x)), CAUSE_HALO);
     else
         device_lend(d, false);
+    if (verify_wants(&c->verifier))
+        verify_after(&c->verifier, &c->transfer, x->receive, bytes_of(x, senders(x)));
+}
+
+void exchange_end(comm *c, const exchange *x) {
+    if (c->failed) return;
+    if (!is_idle(x)) complete(c, x);
+    if (c->verifier.mode == VERIFY_ALL) comm_verify(c);
 }

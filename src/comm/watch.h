@@ -1,0 +1,17 @@
+/* Makes a rank say what it was doing when it crashes, hangs or meets an MPI error inside a transfer.
+ * There is one watch in a process. It says nothing until it is started. Local. */
+#ifndef AMG_COMM_WATCH_H
+#define AMG_COMM_WATCH_H
+
+#include "comm/transfer.h"
+
+/* Call it after MPI_Init, and before communicators are made. With a timeout above 0, a rank that waits for
+ * that many seconds in an exchange exits with AMGSCALE_MACHINE. */
+void watch_start(double timeout);
+bool watch_has_timeout(void);
+
+/* The transfer must stay as it is until this rank leaves it, except for its requests. */
+void watch_enter(const transfer *t);
+void watch_leave(void);
+
+#endif
