@@ -22,6 +22,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 include(GNUInstallDirs)
 find_package(MPI 3 REQUIRED COMPONENTS C)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
 include(cmake/Cuda.cmake)
 
 # The peers' modules have their own copy of this.
@@ -40,11 +41,11 @@ endif()
 # Everything below the program, which the tests link too.
 file(GLOB library_sources CONFIGURE_DEPENDS
   src/ledger/*.c src/backend/*.c src/backend/cpu/*.c src/backend/emulated/*.c src/comm/*.c
-  src/matrix/*.c src/problem/*.c src/amg/*.c src/solver/*.c src/peer/*.c src/record/*.c)
+  src/matrix/*.c src/problem/*.c src/amg/*.c src/solver/*.c src/peer/*.c src/record/*.c src/probe/*.c)
 add_library(amgscale_library STATIC ${library_sources} $<TARGET_OBJECTS:amgscale_base>)
 set_target_properties(amgscale_library PROPERTIES OUTPUT_NAME amgscale POSITION_INDEPENDENT_CODE ON)
 target_include_directories(amgscale_library PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(amgscale_library PUBLIC amgscale_base HDF5::HDF5)
+target_link_libraries(amgscale_library PUBLIC amgscale_base HDF5::HDF5 Threads::Threads)
 
 if(TARGET amgscale_cuda)
   target_sources(amgscale_library PRIVATE $<TARGET_OBJECTS:amgscale_cuda>)

@@ -19,6 +19,9 @@ void *list_extend(list *l, size_t count, size_t size) __attribute__((returns_non
 #define LIST_ADD(l, type) (*(type *)list_extend(l, 1, sizeof(type)))
 void list_free(list *l);
 
+/* Leaves the values in ascending order. There must be at least one. */
+double sort_for_median(double *values, size_t count);
+
 double host_seconds(void);
 
 /* Copies the rest of the first line of a file that starts with `prefix`. False if there is none. */

@@ -37,26 +37,33 @@ const option option_table[] = {
      .least = 1, .most = 100},
 
     {"backend", OPTION_CHOICE, AT(backend), "auto", "auto takes a GPU if every rank has one",
-     CHOICES("auto", "cpu", "cuda", "kokkos", "emulated"), .heading = "Machine"},
+     CHOICES("auto", "cpu", "cuda", "kokkos", "emulated"), .heading = "Machine", .of_probe = true},
     {"spmv", OPTION_CHOICE, AT(spmv), "native", "whose kernels multiply matrices with vectors",
      CHOICES("native", "cusparse")},
     {"gpu-aware", OPTION_CHOICE, AT(gpu_aware), "auto", "hand device buffers to MPI; off stages them through the host",
-     CHOICES("auto", "on", "off", "unchecked")},
+     CHOICES("auto", "on", "off", "unchecked"), .of_probe = true},
     {"graph", OPTION_CHOICE, AT(graph), "on", "on one GPU rank, iterate in one graph; step takes one an iteration",
      CHOICES("on", "off", "step")},
     {"pool", OPTION_CHOICE, AT(pool), "on", "reuse device memory; off shows each array to memory checkers",
      CHOICES("on", "off")},
     {"memory-limit", OPTION_REAL, AT(memory_limit), "0", "MB that a rank's arrays may take; 0 is what the machine has",
      .most = 1e9},
+    {"verify-halos", OPTION_FLAG, AT(verify_halos), "false", "check every message against a checksum", .least = 0},
+    {"timeout", OPTION_REAL, AT(timeout), "0", "seconds that an exchange may take; 0 is no limit, and a probe has 60",
+     .most = 1e9, .of_probe = true},
 
     {"out", OPTION_PATH, AT(out), "", "write the HDF5 record to this file", .heading = "Input and output",
-     .local = true},
-    {"overwrite", OPTION_FLAG, AT(overwrite), "false", "replace an existing record or dump", .local = true},
-    {"json", OPTION_FLAG, AT(json), "false", "print one JSON object in place of the tables", .local = true},
+     .local = true, .of_probe = true},
+    {"overwrite", OPTION_FLAG, AT(overwrite), "false", "replace an existing record or dump", .local = true,
+     .of_probe = true},
+    {"json", OPTION_FLAG, AT(json), "false", "print one JSON object in place of the tables", .local = true,
+     .of_probe = true},
     {"dump", OPTION_PATH, AT(dump), "", "write A, b, x and each level's operators to this folder", .local = true},
     {"config", OPTION_PATH, AT(config), "", "take options from a text file or an earlier record", .local = true},
     {0},
 };
 const option ranks_option =
     {"ranks", OPTION_INTEGER, AT(ranks), "those of --grid, or 1", "ranks to plan for", .least = 1, .most = 1e7};
+const option largest_option =
+    {"largest", OPTION_INTEGER, AT(largest), "67108864", "bytes of the largest message", .least = 8, .most = 1 << 30};
 // clang-format on

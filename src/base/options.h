@@ -19,7 +19,7 @@ enum { AWARE_AUTO, AWARE_ON, AWARE_OFF, AWARE_UNCHECKED };
 enum { GRAPH_ON, GRAPH_OFF, GRAPH_STEP };
 enum { SWITCH_ON, SWITCH_OFF };
 
-enum { OPTION_PATH_SIZE = 4000 };
+enum { OPTION_PATH_SIZE = 4000, PROBE_TIMEOUT = 60 };
 
 typedef struct {
     int element, cells[3], refine, grid[3] /* zeros: auto */, rhs, coefficient, order;
@@ -31,12 +31,14 @@ typedef struct {
     char solver_options[OPTION_PATH_SIZE];
 
     int backend, spmv, gpu_aware, graph, pool;
-    double memory_limit;
+    double memory_limit, timeout;
+    bool verify_halos;
 
     char out[OPTION_PATH_SIZE], dump[OPTION_PATH_SIZE], config[OPTION_PATH_SIZE];
     bool overwrite, json;
 
-    int ranks; /* of a plan; a solve has those of its launcher */
+    int ranks;   /* of a plan; a solve has those of its launcher */
+    int largest; /* message of a probe, in bytes */
 } options;
 
 typedef enum {
@@ -59,11 +61,12 @@ typedef struct {
     double least, most;
     const char *heading; /* starts a section of --help */
     bool local;          /* says where output goes, so a repeated run does not inherit it */
+    bool of_probe;       /* also an option of `probe mpi` */
 } option;
 
 /* Ends with an entry that has no name. */
 extern const option option_table[];
-extern const option ranks_option;
+extern const option ranks_option, largest_option;
 
 void options_defaults(options *o);
 

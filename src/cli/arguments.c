@@ -3,14 +3,15 @@
 
 #include <string.h>
 
-/* Reads --ranks, and leaves the other words in `rest`. */
-static bool take_ranks(options *o, int count, char **words, list *rest, fault *f) {
-    const size_t length = strlen("--ranks");
+/* Reads an option that is not in the table, and leaves the other words in `rest`. */
+static bool take_option(const option *entry, options *o, int count, char **words, list *rest, fault *f) {
+    const phrase flag = phrase_of("--%s", entry->name);
+    const size_t length = strlen(flag.text);
     for (int i = 0; i < count; i++) {
-        const char *end = strncmp(words[i], "--ranks", length) ? NULL : words[i] + length;
+        const char *end = strncmp(words[i], flag.text, length) ? NULL : words[i] + length;
         if (!end || (*end && *end != '='))
             LIST_ADD(rest, char *) = words[i];
-        else if (!option_set(&ranks_option, o, *end ? end + 1 : ++i < count ? words[i] : "", f))
+        else if (!option_set(entry, o, *end ? end + 1 : ++i < count ? words[i] : "", f))
             return false;
     }
     return true;
@@ -27,8 +28,8 @@ static bool read_with_config(options *o, int count, char *const *words, fault *f
 bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
     options_defaults(o);
     list rest = {0};
-    bool ok =
-        take_ranks(o, argc - 2, argv + 2, &rest, f) && read_with_config(o, (int)rest.count, rest.items, f);
+    bool ok = take_option(&ranks_option, o, argc - 2, argv + 2, &rest, f) &&
+              read_with_config(o, (int)rest.count, rest.items, f);
     list_free(&rest);
     if (ok && o->ranks && !planning)
         return fault_set(f, AMGSCALE_BAD_INPUT,
@@ -38,6 +39,36 @@ bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
             (int)AMG_MIN(o->grid[0] ? 1.0 * o->grid[0] * o->grid[1] * o->grid[2] : 1, ranks_option.most);
     if (ok && o->solver == SOLVER_AMGSCALE && o->solver_options[0])
         return fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options needs --solver hypre, petsc or amgx");
+    if (ok && o->solver != SOLVER_AMGSCALE && (o->verify_halos || o->timeout > 0))
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "--%s needs --solver amgscale, since the messages of %s are not seen",
+                         o->verify_halos ? "verify-halos" : "timeout", options_choice(o, "solver"));
     if (o->pc != PC_AMG || o->solver != SOLVER_AMGSCALE) o->precision = PRECISION_DOUBLE;
+    return ok;
+}
+
+static bool are_of_probe(int count, char *const *words, fault *f) {
+    for (int i = 0; i < count; i++) {
+        if (words[i][0] != '-') continue;
+        const char *name = words[i] + strspn(words[i], "-");
+        const option *entry = option_find(phrase_of("%.*s", (int)strcspn(name, "="), name).text, &(fault){0});
+        if (entry ? !entry->of_probe : words[i][1] == '-')
+            return fault_set(f, AMGSCALE_BAD_INPUT,
+                             "probe mpi has no option %.80s; see 'amgscale probe --help'", words[i]);
+    }
+    return true;
+}
+
+bool read_probe_options(options *o, int argc, char **argv, fault *f) {
+    options_defaults(o);
+    o->timeout = PROBE_TIMEOUT;
+    option_set(&largest_option, o, largest_option.initial, f);
+    if (argc < 3 || strcmp(argv[2], "mpi") != 0)
+        return fault_set(f, AMGSCALE_BAD_INPUT, "say what to probe; there is 'amgscale probe mpi'");
+    list rest = {0};
+    bool ok = take_option(&largest_option, o, argc - 3, argv + 3, &rest, f) &&
+              are_of_probe((int)rest.count, rest.items, f) &&
+              options_read_arguments(o, (int)rest.count, rest.items, f);
+    list_free(&rest);
     return ok;
 }

@@ -6,13 +6,16 @@
 
 int command_solve(int argc, char **argv);
 int command_plan(int argc, char **argv);
+int command_probe(int argc, char **argv);
 int command_info(int argc, char **argv);
 
 void print_usage(void);
 void print_options_help(bool planning);
+void print_probe_help(void);
 
 /* The options of solve or plan, from the command line and --config. */
 bool read_options(options *o, bool planning, int argc, char **argv, fault *f);
+bool read_probe_options(options *o, int argc, char **argv, fault *f);
 
 /* Prints the fault once, however many ranks were launched with it, and returns its status. */
 int exit_with(fault *f);

@@ -8,11 +8,13 @@ void print_usage(void) {
          "\n"
          "  mpirun -n N amgscale solve [OPTIONS]   solve and measure; see 'amgscale solve --help'\n"
          "  amgscale plan --ranks N [OPTIONS]      the sizes and memory of that solve\n"
+         "  mpirun -n N amgscale probe mpi         check and time host, staged and device buffers\n"
          "  amgscale info [--json]                 the build, its back ends and solvers, the MPI and the "
          "GPUs\n"
          "  amgscale --version\n"
          "\n"
-         "Exit status: 0 converged, 2 bad usage or input, 3 not converged, 4 the machine cannot do it.");
+         "Exit status: 0 converged, 2 bad usage or input, 3 not converged, 4 the machine cannot do it,\n"
+         "5 a message arrived corrupt.");
 }
 
 static void print_option(const option *entry) {
@@ -36,4 +38,13 @@ void print_options_help(bool planning) {
         if (entry->heading) printf("\n%s\n", entry->heading);
         print_option(entry);
     }
+}
+
+void print_probe_help(void) {
+    puts("Usage: mpirun -n N amgscale probe mpi [OPTIONS]\n"
+         "Sends checked messages within and across nodes, and prints their latency and bandwidth.\n"
+         "Device buffers are tried whatever the MPI reports, unless --gpu-aware is on or off.\n");
+    print_option(&largest_option);
+    for (const option *entry = option_table; entry->name; entry++)
+        if (entry->of_probe) print_option(entry);
 }

@@ -34,6 +34,8 @@ static int dispatch(int argc, char **argv) {
 
     if (help && (!strcmp(command, "solve") || !strcmp(command, "plan")))
         print_options_help(!strcmp(command, "plan"));
+    else if (help && !strcmp(command, "probe"))
+        print_probe_help();
     else if (help)
         print_usage();
     else if (!strcmp(command, "--version"))
@@ -42,11 +44,13 @@ static int dispatch(int argc, char **argv) {
         return command_solve(argc, argv);
     else if (!strcmp(command, "plan"))
         return command_plan(argc, argv);
+    else if (!strcmp(command, "probe"))
+        return command_probe(argc, argv);
     else if (!strcmp(command, "info"))
         return command_info(argc, argv);
     else {
         fault f = {0};
-        const char *const commands[] = {"solve", "plan", "info", "--help", "--version", NULL};
+        const char *const commands[] = {"solve", "plan", "probe", "info", "--help", "--version", NULL};
         if (argc == 1)
             fault_set(&f, AMGSCALE_BAD_INPUT, "no command; try 'amgscale solve' or 'amgscale --help'");
         fault_set(&f, AMGSCALE_BAD_INPUT, "unknown command '%.80s'; did you mean '%s'?", command,

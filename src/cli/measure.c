@@ -1,6 +1,7 @@
 #include "cli/measure.h"
 
 #include "cli/footprint.h"
+#include "cli/job.h"
 #include "comm/group.h"
 #include "record/collect.h"
 #include "record/dump.h"
@@ -83,7 +84,7 @@ static void level_done(void *context, const level_view *level) {
     run *x = context;
     x->mine.setup_cold_seconds += stop_clock(x);
     progress(x, "set-up: level %d done, %s rows", level->index, phrase_count(level->a->space.total).text);
-    if (x->dump.folder) dump_level(&x->dump, level);
+    if (x->dump.folder && !x->machine->comm->failed) dump_level(&x->dump, level);
     save_patterns(x);
     group_all(x->machine->group, true); /* the ranks restart their clocks together */
     ledger_resume(&x->device->ledger, PHASE_SETUP_COLD);
@@ -115,10 +116,18 @@ static void check_room(run *x, const poisson_problem *problem) {
     comm_agree(m->comm);
 }
 
+static void verify_at_least(run *x, verify_mode mode) {
+    x->machine->comm->verifier.mode = x->report->options.verify_halos ? VERIFY_AT_ONCE : mode;
+}
+
+/* Assembly's messages say what the matrix is, so they are always checked, after the clock has stopped. */
 static void assemble(run *x, const poisson_problem *problem) {
+    verify_at_least(x, VERIFY_LATER);
     begin_phase(x, PHASE_ASSEMBLE, OP_ASSEMBLE);
     x->system = poisson_assemble(x->machine->comm, problem);
     x->mine.assemble_seconds = end_phase(x);
+    comm_verify(x->machine->comm);
+    verify_at_least(x, VERIFY_NOTHING);
     progress(x, "assembled");
     if (x->dump.folder && !x->machine->comm->failed) dump_system(&x->dump);
     save_patterns(x);
@@ -163,6 +172,26 @@ static void run_cold(run *x) {
     tear_down(x);
 }
 
+/* A fault that corrupts a halo in the same way each time changes the matrix for the solver and for its true
+ * residual alike. So that residual is computed once more, outside the timings and from checked messages. */
+static void confirm(run *x, solve_result *result) {
+    comm *c = x->machine->comm;
+    if (c->size == 1 || c->failed) return;
+    verify_at_least(x, VERIFY_AT_ONCE);
+    const double norm = x->peer ? check_residual(c, &x->peer->check, x->system.b, x->peer->x, x->peer->r)
+                                : check_residual(c, &x->own->check, x->system.b, x->own->x, x->own->r);
+    verify_at_least(x, VERIFY_NOTHING);
+    device_scope(x->device, 0, OP_OUTPUT);
+    result->residual = norm == 0 ? 0 : norm / result->rhs_norm;
+    if (result->outcome == CG_CONVERGED && !(result->residual <= x->report->options.rtol))
+        fault_set(&x->device->fault, AMGSCALE_CORRUPT,
+                  "a message arrived corrupt: the solve seemed to converge, but from checked messages its "
+                  "residual is "
+                  "%.2e; --verify-halos finds the message",
+                  result->residual);
+    comm_agree(c);
+}
+
 static void conclude(report *r, solve_result result) {
     r->result.iterations = result.iterations;
     r->result.rhs_norm = result.rhs_norm;
@@ -195,6 +224,7 @@ static void run_warm(run *x, const poisson_problem *problem, double *solve_secon
         result = solve(x, PHASE_SOLVE, solve_seconds + i);
         progress(x, "timed solve %d of %d done", i + 1, r->options.solves);
     }
+    confirm(x, &result);
     if (!c->failed) { /* the answer is that of the last timed solve */
         const double *solution = x->peer ? x->peer->x : x->own->x;
         conclude(r, result);
@@ -240,8 +270,8 @@ void measure(const machine *m, const poisson_problem *problem, peer *other, repo
     if (other) peer_close(other);
     linear_system_free(m->device, &x.system);
     if (m->comm->failed) {
-        r->status = RUN_FAILED;
-        r->fault = m->device->fault;
+        job_fail(r, m->comm);
+        if (r->corrupt.bytes) collect_patterns(r, m->group, &m->comm->patterns);
     } else {
         measure_machine(&x);
         collect_results(r, m->group, &m->device->ledger, &x.mine, solve_seconds);

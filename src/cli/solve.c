@@ -1,33 +1,28 @@
 /* amgscale solve: from the command line to the last record. */
 #include "cli/commands.h"
+#include "cli/job.h"
 #include "cli/measure.h"
-#include "comm/aware.h"
 #include "comm/group.h"
 #include "peer/modules.h"
 #include "record/dump.h"
 #include "record/files.h"
 #include "record/json.h"
-#include "record/provenance.h"
 #include "record/record.h"
 #include "record/tables.h"
 
-#include <stdlib.h>
-
 static void describe_run(report *r, const machine *m, const poisson_problem *problem, const peer *other,
                          int argc, char **argv) {
-    const device_identity *identity = &m->device->backend.identity;
     SET_TEXT(r->setting.solver, options_choice(&r->options, "solver"));
     SET_TEXT(r->setting.solver_version, other->adapter ? text_of(&other->version) : AMGSCALE_VERSION);
     facts_add(&r->provenance, "solver_settings", text_of(&other->settings));
+    if (r->options.verify_halos)
+        facts_add(&r->notes, "verify_halos",
+                  "every message is checked: counts hold, but times include the checks");
     r->setting.unknowns = problem->unknowns, r->setting.nonzeros = problem->nonzeros;
     SET_TEXT(r->setting.grid, phrase_triple(r->options.grid).text);
     int at[3] = {0};
     grid_locate(&problem->model.mesh, m->rank, at);
-    rank_place mine = {m->rank, m->node_number, at[0], at[1], at[2]};
-    provenance_of_rank(&mine, identity);
-    r->places = group_gather(m->group, &mine, 1, sizeof mine);
-    provenance_of_build(&r->provenance);
-    provenance_of_run(&r->provenance, identity, argc, argv);
+    job_describe(r, m, at, argc, argv);
 }
 
 /* Whatever is wrong with the outputs shows here, before any work. */
@@ -70,10 +65,7 @@ static void run_job(report *r, int argc, char **argv, fault *f) {
     int ranks = 0;
     poisson_problem problem = {0};
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    /* Other ranks may have seen another config file, or none. */
-    MPI_Bcast(&r->options, sizeof r->options, MPI_BYTE, 0, MPI_COMM_WORLD);
-    MPI_Bcast(f, sizeof *f, MPI_BYTE, 0, MPI_COMM_WORLD);
-    if (f->status || !poisson_describe(&problem, &r->options, ranks, f)) return;
+    if (!poisson_describe(&problem, &r->options, ranks, f)) return;
 
     const peer_adapter *adapter = load_adapter(r, f);
     if (f->status) return;
@@ -89,7 +81,7 @@ static void run_job(report *r, int argc, char **argv, fault *f) {
         describe_run(r, &m, &problem, &other, argc, argv);
         if (m.rank == 0) open_outputs(r, f);
     }
-    if (!group_agree(m.group, f)) {
+    if (!job_agree_to_start(r, &m, f)) {
         measure(&m, &problem, adapter ? &other : NULL, r);
         if (m.rank == 0) close_outputs(r, f);
     }
@@ -97,19 +89,10 @@ static void run_job(report *r, int argc, char **argv, fault *f) {
     machine_close(&m);
 }
 
+static bool read_solve_options(options *o, int argc, char **argv, fault *f) {
+    return read_options(o, false, argc, argv, f);
+}
+
 int command_solve(int argc, char **argv) {
-    fault f = {0};
-    report *r = HOST_NEW(report, 1);
-    bool understood = read_options(&r->options, false, argc, argv, &f);
-    if (understood || launcher_rank() >= 0) {
-        provenance_of_environment(&r->environment); /* before MPI_Init adds variables of its own */
-        bool wants_gpu = r->options.backend == BACKEND_AUTO || r->options.backend == BACKEND_CUDA;
-        if (understood && wants_gpu && launcher_node_rank() >= 0)
-            backend_choose_gpu_early(launcher_node_rank());
-        MPI_Init(NULL, NULL);
-        run_job(r, argc, argv, &f);
-    }
-    report_free(r);
-    free(r);
-    return exit_with(&f);
+    return job_main((job_steps){read_solve_options, run_job}, argc, argv);
 }

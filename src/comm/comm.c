@@ -51,19 +51,21 @@ site comm_site(const comm *c) {
     buffer_kind buffers = !c->device->backend.separate_memory ? BUFFERS_HOST
                           : c->gpu_aware                      ? BUFFERS_DEVICE
                                                               : BUFFERS_STAGED;
-    return (site){c->exchanges_made, phase_names[l->phase],   operation_names[l->operation], l->level,
-                  buffers,           l->phase == PHASE_OUTPUT};
+    return (site){c->exchanges_made, phase_names[l->phase],    operation_names[l->operation], l->level,
+                  buffers,           l->operation == OP_OUTPUT};
+}
+
+void comm_blame(comm *c, bad_message bad) {
+    if (!bad.bytes) return;
+    c->corrupt = bad;
+    c->device->fault = (fault){0}; /* any other may come from the bad data, and is this rank's alone */
+    bad_message_fault(&bad, &c->device->fault);
+    c->failed = true;
 }
 
 amgscale_status comm_verify(comm *c) {
-    fault *f = &c->device->fault;
-    if (c->size == 1 || c->failed) return f->status;
-    c->corrupt = verify_compare(&c->verifier, comm_site(c));
-    if (!c->corrupt.bytes) return AMGSCALE_OK;
-    *f = (fault){0}; /* any other may come from the bad data, and is this rank's alone */
-    bad_message_fault(&c->corrupt, f);
-    c->failed = true;
-    return f->status;
+    if (c->size > 1 && !c->failed) comm_blame(c, verify_compare(&c->verifier, comm_site(c)));
+    return c->device->fault.status;
 }
 
 static void reduce(comm *c, double *values, int count, MPI_Op op) {

@@ -35,8 +35,11 @@ void comm_destroy(comm *c);
 amgscale_status comm_agree(comm *c);
 
 /* Compares the messages that the verifier has noted with their checksums. A bad one becomes everyone's fault.
- * With VERIFY_ALL, each exchange ends in this call. */
+ * With VERIFY_AT_ONCE, each exchange ends in this call. */
 amgscale_status comm_verify(comm *c);
+
+/* Local. Fails the communicator if there is a bad message. All ranks must give the same one. */
+void comm_blame(comm *c, bad_message bad);
 
 /* Reductions in place, on the host. */
 void comm_sum(comm *c, double *values, int count);
@@ -56,7 +59,7 @@ void partition_free(partition *p);              /* local */
 int partition_active_ranks(const partition *p); /* local */
 static inline amg_global partition_total(const partition *p) { return p->first ? p->first[p->ranks] : 0; }
 
-/* For the files of this folder. Local. */
+/* Local. Where this rank is, by the ledger. */
 site comm_site(const comm *c);
 
 /* For the files of this folder: books the time since `start` as spent in a collective call. */

@@ -88,7 +88,7 @@ static list collect_requests(comm *c, const peers *from) {
     watch_leave();
     ledger_add(l, COUNT_REDUCTIONS, 1);
     comm_waited(c, start);
-    if (c->verifier.mode == VERIFY_ALL) verify_requests(c, from, wanted, &requests);
+    if (c->verifier.mode == VERIFY_AT_ONCE) verify_requests(c, from, wanted, &requests);
     free(sends);
     free(wanted);
     return requests;
@@ -160,8 +160,7 @@ void exchange_begin(comm *c, const exchange *x) {
     if (is_idle(x)) return;
     c->transfer.site = comm_site(c);
     const size_t sent = bytes_of(x, receivers(x));
-    if (verify_wants(&c->verifier))
-        verify_before(&c->verifier, x->send, sent, AMG_MAX(sent, bytes_of(x, senders(x))));
+    if (c->verifier.mode) verify_before(&c->verifier, x->send, sent, AMG_MAX(sent, bytes_of(x, senders(x))));
     if (!d->backend.separate_memory) {
         post(c, x, x->send, x->receive);
         return;
@@ -187,12 +186,11 @@ static void complete(comm *c, const exchange *x) {
         device_upload(d, x->receive, c->staging[1].memory, bytes_of(x, senders(x)), CAUSE_HALO);
     else
         device_lend(d, false);
-    if (verify_wants(&c->verifier))
-        verify_after(&c->verifier, &c->transfer, x->receive, bytes_of(x, senders(x)));
+    if (c->verifier.mode) verify_after(&c->verifier, &c->transfer, x->receive, bytes_of(x, senders(x)));
 }
 
 void exchange_end(comm *c, const exchange *x) {
     if (c->failed) return;
     if (!is_idle(x)) complete(c, x);
-    if (c->verifier.mode == VERIFY_ALL) comm_verify(c);
+    if (c->verifier.mode == VERIFY_AT_ONCE) comm_verify(c);
 }

@@ -37,8 +37,9 @@ typedef struct {
 } exchange;
 
 /* Collective, one at a time, also for ranks with no messages: all ranks count the exchanges alike. With
- * VERIFY_ALL, exchange_end() can leave the communicator failed. Work issued between the two calls runs while
- * the messages travel, and must leave both buffers alone. Work issued afterwards sees what was received. */
+ * VERIFY_AT_ONCE, exchange_end() can leave the communicator failed. Work issued between the two calls runs
+ * while the messages travel, and must leave both buffers alone. Work issued afterwards sees what was
+ * received. */
 void exchange_begin(comm *c, const exchange *x);
 void exchange_end(comm *c, const exchange *x);
 

@@ -42,17 +42,27 @@ static bool is_complete(const transfer *t, size_t i) {
     return i < t->requests.count && ((const MPI_Request *)t->requests.items)[i] == MPI_REQUEST_NULL;
 }
 
+static bool are_alike(const message *a, const message *b) {
+    return a->sends == b->sends && a->peer == b->peer && a->bytes == b->bytes;
+}
+
 static void add_messages(line *l, const transfer *t, bool sends, bool waiting) {
     const message *m = t->messages.items;
     const char *verb =
         waiting ? (sends ? "waits to send" : "waits for") : (sends ? "was sending" : "was receiving");
-    int count = 0;
-    for (size_t i = 0; i < t->messages.count; i++) {
-        if (m[i].sends != sends || (waiting && is_complete(t, i)) || count++ >= MOST_NAMED) continue;
-        add(l, count == 1 ? "; it %s " : ", ", verb);
-        add(l, "%d bytes %s rank %d", m[i].bytes, sends ? "to" : "from", m[i].peer);
+    int named = 0;
+    for (size_t i = 0, alike = 0; i < t->messages.count; i++) {
+        if (m[i].sends != sends) continue;
+        alike += !waiting || !is_complete(t, i);
+        if (!alike || (i + 1 < t->messages.count && are_alike(m + i, m + i + 1))) continue;
+        if (named++ < MOST_NAMED) {
+            add(l, named == 1 ? "; it %s " : ", ", verb);
+            if (alike > 1) add(l, "%zu x ", alike);
+            add(l, "%d bytes %s rank %d", m[i].bytes, sends ? "to" : "from", m[i].peer);
+        }
+        alike = 0;
     }
-    if (count > MOST_NAMED) add(l, " and %d more", count - MOST_NAMED);
+    if (named > MOST_NAMED) add(l, " and %d more", named - MOST_NAMED);
 }
 
 static void describe(line *l, const transfer *t, const char *what, bool waiting) {
@@ -74,7 +84,8 @@ static void add_json(line *l, const transfer *t, const char *sentence) {
     for (const char *c = sentence; *c; c++) add(l, *c == '"' || *c == '\\' ? "\\%c" : "%c", *c);
     add(l, "\", \"rank\": %d, \"exchange\": %" PRId64 ", \"phase\": \"%s\", \"level\": %d, ", rank,
         s->exchange, s->phase, s->level);
-    add(l, "\"operation\": \"%s\", \"messages\": [", s->operation);
+    add(l, "\"operation\": \"%s\", \"buffers\": \"%s\", \"messages\": [", s->operation,
+        buffer_names[s->buffers]);
     const message *m = t->messages.items;
     for (size_t i = 0; !t->task && i < AMG_MIN(t->messages.count, MOST_LISTED); i++)
         add(l, "%s[%d, %d, %d, %zu]", i ? ", " : "", m[i].sends ? rank : m[i].peer,

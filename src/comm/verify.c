@@ -32,12 +32,6 @@ void verifier_free(verifier *v) {
     MPI_Comm_free(&v->mpi);
 }
 
-bool verify_wants(const verifier *v) {
-    const ledger *l = &v->device->ledger;
-    if (v->mode != VERIFY_ANSWER) return v->mode == VERIFY_ALL;
-    return l->phase == PHASE_ASSEMBLE || (l->phase == PHASE_SOLVE_PROFILED && l->operation == OP_CHECK);
-}
-
 /* Every step is a permutation of the state, so a change within one word always shows. */
 static uint64_t checksum_of(const char *data, size_t bytes) {
     uint64_t sum = ~(uint64_t)bytes;

@@ -8,8 +8,8 @@
 
 typedef enum {
     VERIFY_NOTHING,
-    VERIFY_ANSWER, /* the messages behind the verdict: assembly's, and those of the last true residual */
-    VERIFY_ALL
+    VERIFY_LATER,  /* messages are noted, which needs no MPI call, until the next comparison */
+    VERIFY_AT_ONCE /* each exchange ends in a comparison */
 } verify_mode;
 
 /* Pinned host memory that only grows. */
@@ -34,9 +34,6 @@ typedef struct {
 /* Collective. */
 verifier verifier_create(MPI_Comm parent, device *d);
 void verifier_free(verifier *v);
-
-/* Local. Whether the mode covers an exchange at the ledger's present place. */
-bool verify_wants(const verifier *v);
 
 /* Local. These copy a device buffer in the order of the device's queue, without waiting. So they neither hide
  * a send that comes too early, nor see what MPI does to the send buffer. `room` is for the larger of the two.

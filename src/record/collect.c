@@ -143,10 +143,6 @@ static void summarise_counters(report *r, level_summary *level) {
     free(of_rank);
 }
 
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* A solve takes as long as its slowest rank. */
 static void summarise_solves(report *r) {
     const size_t solves = (size_t)r->options.solves;
@@ -154,9 +150,8 @@ static void summarise_solves(report *r) {
     double *slowest = HOST_NEW(double, solves);
     for (size_t i = 0; i < r->solve_seconds.count; i++)
         slowest[i % solves] = fmax(slowest[i % solves], all[i]);
-    qsort(slowest, solves, sizeof *slowest, compare_doubles);
     r->result.solves = r->options.solves;
-    r->result.solve_seconds = (slowest[(solves - 1) / 2] + slowest[solves / 2]) / 2;
+    r->result.solve_seconds = sort_for_median(slowest, solves);
     r->result.solve_min_seconds = slowest[0], r->result.solve_max_seconds = slowest[solves - 1];
     free(slowest);
 }

@@ -65,23 +65,39 @@ void json_facts(json *j, const list *facts) {
     for (size_t i = 0; i < facts->count; i++) json_text(j, all[i].name, all[i].value);
 }
 
-void json_print_report(FILE *out, const report *r) {
+static json open_report(FILE *out, const report *r) {
     json j = {out, false};
     json_open(&j, NULL, '{');
     json_text(&j, "status", run_status_names[r->status]);
     json_text(&j, "message", r->fault.text);
     json_fields(&j, setting_columns, &r->setting);
-    json_fields(&j, result_columns, &r->result);
-    json_open(&j, "notes", '{');
-    json_facts(&j, &r->notes);
-    json_close(&j, '}');
-    json_open(&j, "levels", '[');
-    for (size_t i = 0; i < r->levels.count; i++) {
-        json_open(&j, NULL, '{');
-        json_fields(&j, level_summary_columns, (const level_summary *)r->levels.items + i);
-        json_close(&j, '}');
+    return j;
+}
+
+static void close_report(json *j, const report *r, const char *table, const column_spec *columns,
+                         const list *rows, size_t row_size) {
+    json_open(j, "notes", '{');
+    json_facts(j, &r->notes);
+    json_close(j, '}');
+    json_open(j, table, '[');
+    for (size_t i = 0; i < rows->count; i++) {
+        json_open(j, NULL, '{');
+        json_fields(j, columns, (const char *)rows->items + i * row_size);
+        json_close(j, '}');
     }
-    json_close(&j, ']');
-    json_close(&j, '}');
-    fputc('\n', out);
+    json_close(j, ']');
+    json_close(j, '}');
+    fputc('\n', j->out);
+}
+
+void json_print_report(FILE *out, const report *r) {
+    json j = open_report(out, r);
+    json_fields(&j, result_columns, &r->result);
+    close_report(&j, r, "levels", level_summary_columns, &r->levels, sizeof(level_summary));
+}
+
+void json_print_probe(FILE *out, const report *r) {
+    json j = open_report(out, r);
+    json_fields(&j, probe_columns, &r->probe);
+    close_report(&j, r, "transfers", probe_row_columns, &r->probe.rows, sizeof(probe_row));
 }

@@ -25,5 +25,6 @@ void json_facts(json *j, const list *facts);
 
 /* The summary that --json prints. */
 void json_print_report(FILE *out, const report *r);
+void json_print_probe(FILE *out, const report *r);
 
 #endif

@@ -100,9 +100,10 @@ phrase record_option_name(const option *entry) {
     return name;
 }
 
-static void put_options(image *im, const options *o) {
+static void put_options(image *im, const options *o, bool of_probe) {
     hid_t group = add_group(im, "options");
     for (const option *entry = option_table; entry->name; entry++) {
+        if (of_probe && !entry->of_probe) continue;
         column_type type = entry->type == OPTION_INTEGER ? COLUMN_INT32
                            : entry->type == OPTION_REAL  ? COLUMN_REAL
                            : entry->type == OPTION_FLAG  ? COLUMN_BOOL
@@ -134,6 +135,11 @@ static void put_patterns(image *im, const report *r) {
     put_table(im, "patterns/exchanges", exchange_columns, sizeof(exchange_row), &r->exchanges);
 }
 
+static void put_probe(image *im, const probe_report *p) {
+    put_fields(im, add_group(im, "probe"), probe_columns, p);
+    put_table(im, "probe/transfers", probe_row_columns, sizeof(probe_row), &p->rows);
+}
+
 static void put_report(image *im, const report *r) {
     put_attribute(im, im->file, "format", COLUMN_TEXT, RECORD_FORMAT);
     put_attribute(im, im->file, "format_version", COLUMN_INT32, &(int32_t){RECORD_FORMAT_VERSION});
@@ -141,7 +147,7 @@ static void put_report(image *im, const report *r) {
     put_attribute(im, im->file, "message", COLUMN_TEXT, r->fault.text);
     if (r->status != RUN_STARTED)
         put_attribute(im, im->file, "exit_status", COLUMN_INT32, &(int32_t){r->fault.status});
-    put_options(im, &r->options);
+    put_options(im, &r->options, r->is_probe);
     hid_t summary = add_group(im, "summary");
     put_fields(im, summary, setting_columns, &r->setting);
     if (r->finished) put_fields(im, summary, result_columns, &r->result);
@@ -150,6 +156,8 @@ static void put_report(image *im, const report *r) {
     put_facts(im, "provenance/environment", &r->environment);
     put_table(im, "ranks", rank_place_columns, sizeof(rank_place), &r->places);
     if (report_has_counters(r)) put_patterns(im, r);
+    if (r->corrupt.bytes) put_fields(im, add_group(im, "bad_message"), bad_message_columns, &r->corrupt);
+    if (r->is_probe) put_probe(im, &r->probe);
     if (r->finished) put_results(im, r);
 }
 

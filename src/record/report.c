@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const run_status_names[] = {"started", "converged", "not_converged", "failed"};
+const char *const run_status_names[] = {"started", "converged", "not_converged", "failed", "passed"};
 
 // clang-format off
 #define C(field, kind) COLUMN(TYPE, field, kind)
@@ -65,6 +65,12 @@ const column_spec message_columns[] = {
 #define TYPE exchange_row
 const column_spec exchange_columns[] = {C(phase, TEXT), C(level, INT32), C(operation, TEXT), C(pattern, INT32), {0}};
 #undef TYPE
+
+#define TYPE bad_message
+const column_spec bad_message_columns[] = {
+    C(phase, TEXT), C(level, INT32), C(operation, TEXT), C(exchange, INT64), C(sender, INT32), C(receiver, INT32),
+    C(bytes, INT64), C(buffers, TEXT), {0}};
+#undef TYPE
 // clang-format on
 
 static char *copy_of(const char *text) {
@@ -90,8 +96,8 @@ void facts_free(list *facts) {
 
 void report_free(report *r) {
     facts_free(&r->notes), facts_free(&r->provenance), facts_free(&r->environment);
-    list *tables[] = {&r->places,      &r->messages, &r->exchanges,     &r->rank_results,
-                      &r->level_parts, &r->levels,   &r->solve_seconds, &r->history};
+    list *tables[] = {&r->places, &r->messages,      &r->exchanges, &r->rank_results, &r->level_parts,
+                      &r->levels, &r->solve_seconds, &r->history,   &r->probe.rows};
     for (int i = 0; i < AMG_COUNT(tables); i++) list_free(tables[i]);
     for (int phase = 0; phase < PHASE_COUNT; phase++) list_free(&r->counters[phase]);
 }

@@ -3,8 +3,9 @@
 #define AMG_RECORD_REPORT_H
 
 #include "base/options.h"
+#include "comm/bad_message.h"
 #include "comm/patterns.h"
-#include "record/columns.h"
+#include "record/probe_report.h"
 
 /* Known before any work. */
 typedef struct {
@@ -65,7 +66,8 @@ typedef struct {
 } exchange_row;
 
 extern const column_spec setting_columns[], result_columns[], rank_place_columns[], rank_result_columns[],
-    level_part_columns[], level_summary_columns[], counter_columns[], message_columns[], exchange_columns[];
+    level_part_columns[], level_summary_columns[], counter_columns[], message_columns[], exchange_columns[],
+    bad_message_columns[];
 
 /* A named piece of text. */
 typedef struct {
@@ -76,18 +78,22 @@ void facts_add(list *facts, const char *name, const char *value);
 const char *facts_find(const list *facts, const char *name); /* empty if there is none */
 void facts_free(list *facts);
 
-typedef enum { RUN_STARTED, RUN_CONVERGED, RUN_NOT_CONVERGED, RUN_FAILED } run_status;
+typedef enum { RUN_STARTED, RUN_CONVERGED, RUN_NOT_CONVERGED, RUN_FAILED, RUN_PASSED } run_status;
 extern const char *const run_status_names[];
 
 typedef struct {
     run_status status;
-    fault fault; /* why it failed or did not converge */
+    fault fault;         /* why it failed or did not converge */
+    bad_message corrupt; /* if that was the reason */
     options options;
     run_setting setting;
     list notes;                   /* facts, named for the flag that they explain */
     list provenance, environment; /* facts */
     list places;                  /* rank_place */
     list messages, exchanges;     /* pattern_message, exchange_row */
+
+    bool is_probe; /* then there are no solves */
+    probe_report probe;
 
     /* Once the solves are done. */
     bool finished;

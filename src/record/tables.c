@@ -5,6 +5,18 @@
 
 static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 
+void print_machine(FILE *out, const report *r) {
+    const run_setting *s = &r->setting;
+    fprintf(out, "Machine   %d rank%s", s->ranks, plural(s->ranks));
+    if (s->grid[0]) fprintf(out, " (grid %s)", s->grid);
+    fprintf(out, " on %d node%s, %s: %s", s->nodes, plural(s->nodes), s->backend, s->device);
+    fprintf(out, r->options.backend == BACKEND_CPU ? "\n" : ", GPU-aware MPI %s\n",
+            s->gpu_aware ? "on" : "off");
+    for (size_t i = 0; i < r->notes.count; i++)
+        fprintf(out, "Note      %s\n", ((const fact *)r->notes.items)[i].value);
+    fflush(out);
+}
+
 void print_setting(FILE *out, const report *r) {
     const options *o = &r->options;
     const run_setting *s = &r->setting;
@@ -19,12 +31,7 @@ void print_setting(FILE *out, const report *r) {
     else
         fprintf(out, "Solver    %s %s, rtol %g: %s\n", s->solver, s->solver_version, o->rtol,
                 facts_find(&r->provenance, "solver_settings"));
-    fprintf(out, "Machine   %d rank%s (grid %s) on %d node%s, %s: %s", s->ranks, plural(s->ranks), s->grid,
-            s->nodes, plural(s->nodes), s->backend, s->device);
-    fprintf(out, o->backend == BACKEND_CPU ? "\n" : ", GPU-aware MPI %s\n", s->gpu_aware ? "on" : "off");
-    for (size_t i = 0; i < r->notes.count; i++)
-        fprintf(out, "Note      %s\n", ((const fact *)r->notes.items)[i].value);
-    fflush(out);
+    print_machine(out, r);
 }
 
 static phrase figure(const char *format, double value) {

@@ -6,8 +6,9 @@
 
 #include <stdio.h>
 
-/* What is about to run. */
+/* What is about to run, and the part of that which says where. */
 void print_setting(FILE *out, const report *r);
+void print_machine(FILE *out, const report *r);
 
 /* The outcome, and a row for each level. */
 void print_results(FILE *out, const report *r);

@@ -146,7 +146,8 @@ def _load(
     for line in problems(results):
         typer.echo(line, err=True)
     if needs_curves and not results.curves:
-        raise StudyError("no run has finished and converged")
+        probes = "; 'amgstudy report' shows the results of a probe" if results.sources.probes else ""
+        raise StudyError(f"no run has finished and converged{probes}")
     return results
 
 

@@ -9,14 +9,12 @@ from amgstudy.jobs.settings import JobSettings
 from amgstudy.jobs.sites import Site, installed_sites, read_site
 from amgstudy.jobs.tables import COMMAND_LINE, Field
 from amgstudy.results.record import Record
+from amgstudy.results.settings import PER_JOB_VARIABLES
 from amgstudy.results.sources import case_of
 from amgstudy.words import truth
 
 _TUNING = re.compile(r"(OMPI_MCA|MPICH|MPIR_CVAR|MV2|MVP|I_MPI|UCX|FI|PSM[23]|HSA)_\w+", re.ASCII)
-# What launchers and modules set for one rank, one job or one installation.
-_NOT_PORTABLE = re.compile(
-    r"MV2_COMM_WORLD_|I_MPI_(INFO|PIN|HYDRA|ROOT)|OMPI_MCA_(mpi_oversubscribe|num_)|MPICH_DIR|.*(HOSTNAME|JOB|_UUID)"
-)
+_NOT_PORTABLE = (*PER_JOB_VARIABLES, "OMPI_MCA_num_", "MPICH_DIR", "I_MPI_ROOT")
 _SWITCHES = (
     "MPICH_GPU_SUPPORT_ENABLED",
     "OMPI_MCA_opal_cuda_support",
@@ -40,7 +38,7 @@ def _variables(site: Site, record: Record, of_case: Mapping[str, str]) -> dict[s
     recorded = {
         name: str(value)
         for name, value in record.environment.items()
-        if _TUNING.fullmatch(name) and not _NOT_PORTABLE.match(name)
+        if _TUNING.fullmatch(name) and not name.startswith(_NOT_PORTABLE)
     }
     recorded |= {name: value for name, value in of_case.items() if name.isidentifier()}
     kept = {name: value for name, value in recorded.items() if name not in _SWITCHES or truth(value) is not False}

@@ -42,8 +42,8 @@ def usual_buffers(record: Record) -> str | None:
     """Named for a GPU's run, so that a build without a GPU fails instead of passing on the host."""
     if not record.summary.get("is_gpu"):
         return None
-    failed_staged = not record.summary.get("gpu_aware") and (record.last_words or record.status == "failed")
-    return "staged" if failed_staged else "device"
+    failed = record.last_words[0].buffers if record.last_words else record.bad_message.get("buffers")
+    return str(failed) if failed in ("host", "staged") else "device"
 
 
 def _script(reproducer: Reproducer, name: str, size: Size, folder: Path, search: dict[str, object]) -> str:

@@ -1,7 +1,8 @@
 """The exchanges of a record, and their text form, which repro.c and cut.awk read."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from amgstudy.errors import StudyError
 from amgstudy.jobs.scripts import Size
+from amgstudy.results.last_words import LastWords
 from amgstudy.results.record import Record, open_record, plain, read_table
 from amgstudy.words import listed
 
@@ -37,7 +39,7 @@ class Pattern:
 
         return (
             "rounds 1\n"
-            + lines("rank", "NUMBER NODE", pd.DataFrame(enumerate(self.nodes)))
+            + lines("rank", "NUMBER NODE", pd.DataFrame({"node": self.nodes}).reset_index())
             + lines("message", "PATTERN SENDER RECEIVER BYTES SEND_OFFSET RECEIVE_OFFSET", self.messages)
             + lines("exchange", "PATTERN LEVEL PHASE OPERATION", self.exchanges)
         )
@@ -55,25 +57,31 @@ def _recorded(record: Record) -> Pattern:
     return Pattern(nodes, sent, pd.DataFrame(exchanges, columns=list(_EXCHANGE)))
 
 
+def _messages_in(told: list[LastWords]) -> Iterator[list[int]]:
+    """Each message once, with its offset at both ends. Where a rank did not tell, its messages go behind all others."""
+    offsets: dict[tuple[int, int, int, int], dict[int, int]] = defaultdict(dict)
+    ends = Counter[tuple[int, bool]]()
+    for each in told:
+        alike = Counter[tuple[int, int, int]]()
+        for sender, receiver, size, offset in each.messages:
+            alike[sender, receiver, size] += 1
+            offsets[sender, receiver, size, alike[sender, receiver, size]][each.rank] = offset
+            ends[each.rank, each.rank == sender] = max(ends[each.rank, each.rank == sender], offset + size)
+    for (sender, receiver, size, _), known in sorted(offsets.items()):
+        for rank in {sender, receiver} - known.keys():
+            known[rank] = ends[rank, rank == sender]
+            ends[rank, rank == sender] += size
+        yield [sender, receiver, size, known[sender], known[receiver]]
+
+
 def _with_last_exchange(pattern: Pattern, record: Record) -> Pattern:
     """Adds the exchange that a run died in, as far as its ranks told of it."""
-    told = [each for each in record.last_words if each.exchange == record.last_words[0].exchange]
-    offsets = {(*message[:3], each.rank): message[3] for each in told for message in each.messages}
-    if not offsets:
+    told = [each for each in record.last_words if each.messages]
+    told = [each for each in told if each.exchange == told[0].exchange]
+    if not told:
         return pattern
     number = max([-1, *pattern.exchanges["pattern"]]) + 1
-    # Where a rank did not tell, its messages go behind all others.
-    ends = Counter[tuple[int, bool]]()
-    for (sender, _, size, rank), offset in offsets.items():
-        ends[rank, rank == sender] = max(ends[rank, rank == sender], offset + size)
-    rows = []
-    for sender, receiver, size in sorted({key[:3] for key in offsets}):
-        for rank in (sender, receiver):
-            if (sender, receiver, size, rank) not in offsets:
-                offsets[sender, receiver, size, rank] = ends[rank, rank == sender]
-                ends[rank, rank == sender] += size
-        places = [offsets[sender, receiver, size, rank] for rank in (sender, receiver)]
-        rows.append([number, sender, receiver, size, *places])
+    rows = [[number, *message] for message in _messages_in(told)]
     exchange = [number, told[0].level, told[0].phase, told[0].operation]
     return Pattern(
         pattern.nodes,

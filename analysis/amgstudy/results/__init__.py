@@ -28,7 +28,7 @@ def load(
     Unreadable files are listed in `skipped`. StudyError is raised if there is nothing else.
     """
     sources = gather([Path(path).expanduser() for path in paths])
-    if not sources.runs and not sources.failures:
+    if not sources.runs and not sources.failures and not sources.probes:
         reasons = "".join(f"\n  {path}: {reason}" for path, reason in sources.skipped.items())
         raise StudyError(f"no readable record in {', '.join(map(str, paths))}{reasons}")
 

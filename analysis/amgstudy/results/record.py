@@ -19,6 +19,8 @@ from amgstudy.results.profile import COUNTERS, Profile, profile_of
 Value = str | int | float | bool | None
 Row = dict[str, Value]
 
+_TRANSFER = ("link", "buffers", "bytes", "in_flight", "latency_seconds", "bandwidth")
+
 
 class UnreadableRecord(StudyError):
     def __init__(self, path: Path, reason: str) -> None:
@@ -40,6 +42,9 @@ class Record:
     levels: list[Row]
     profile: Profile | None
     last_words: list[LastWords] = field(default_factory=list)
+    bad_message: Row = field(default_factory=dict)
+    probe: Row = field(default_factory=dict)  # empty unless it is the record of `amgscale probe mpi`
+    transfers: list[Row] = field(default_factory=list)
 
     def number(self, name: str) -> float:
         """A field of the summary; NaN if it is unknown."""
@@ -142,4 +147,7 @@ def read_record(path: Path) -> Record:
             levels=[level for level in rows_of(read_table(file, "levels")) if isinstance(level.get("level"), int)],
             profile=None if counters is None else profile_of(counters, int(ranks)),
             last_words=stuck,
+            bad_message=_attributes(file, "bad_message"),
+            probe=_attributes(file, "probe"),
+            transfers=rows_of(read_table(file, "probe/transfers", _TRANSFER)),
         )

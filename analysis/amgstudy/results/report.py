@@ -12,7 +12,8 @@ from amgstudy import words
 from amgstudy.results.findings import Finding, aware_findings, series_finding
 from amgstudy.results.frames import Results
 from amgstudy.results.labels import varying, worth_showing
-from amgstudy.results.plots import Plot, comparison_plots, series_plots, style
+from amgstudy.results.plots import Plot, comparison_plots, probe_plots, series_plots, style
+from amgstudy.results.probes import probe_finding, probe_tables
 from amgstudy.results.series import Curve, aware_pairs
 from amgstudy.results.tables import Table, footnote, level_table, scaling_table
 
@@ -101,6 +102,10 @@ def render(results: Results) -> str:
         without_baseline=[curve for curve in curves if not curve.base],
         on_cpu=[curve for curve in curves if curve.fell_back],
         common=_shown(curves[0], common) if curves else {},
+        probes=[
+            (probe_finding(record), probe_tables(record), _images(probe_plots(record)))
+            for record in results.sources.probes
+        ],
         failures=results.sources.failures,
         skipped=results.sources.skipped,
         plural=words.plural,

@@ -60,6 +60,7 @@ class Failure:
 class Sources:
     runs: list[Run] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    probes: list[Record] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # the reason, by path
 
 
@@ -155,6 +156,9 @@ def gather(paths: Sequence[Path]) -> Sources:
             run = Run(read_record(path), cases.get(resolved))
         except UnreadableRecord as error:
             sources.skipped[str(path)] = error.reason
+            continue
+        if run.record.probe:
+            sources.probes.append(run.record)
             continue
         sources.runs.append(run)
         if run.usable:

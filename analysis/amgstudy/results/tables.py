@@ -17,7 +17,7 @@ class Table:
     rows: list[list[str]]
 
 
-def _table(columns: Mapping[str, Sequence[str]]) -> Table:
+def table_of(columns: Mapping[str, Sequence[str]]) -> Table:
     """Columns with nothing known are left out."""
     kept = {heading: cells for heading, cells in columns.items() if any(cells)}
     return Table(list(kept), [list(row) for row in zip(*kept.values(), strict=True)])
@@ -47,7 +47,7 @@ def scaling_table(curve: Curve, wide: bool = False) -> Table:
         losses = [curve.losses(point) for point in curve.points]
         for cause in losses[-1].factors:
             columns[cause_name(cause, losses[-1])] = [words.ratio(each.factors.get(cause, math.nan)) for each in losses]
-    return _table(columns)
+    return table_of(columns)
 
 
 def footnote(curve: Curve) -> str:
@@ -79,4 +79,4 @@ def level_table(curve: Curve) -> Table:
         columns[cause_name(cause, losses)] = [
             words.ratio(factors[level]) if level < len(factors) else "" for level in point.levels
         ]
-    return _table(columns)
+    return table_of(columns)

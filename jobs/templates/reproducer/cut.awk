@@ -1,6 +1,6 @@
 # Reads a pattern and prints a smaller one. Exits with 1 if no message is left. `edit` is one of:
 #
-#   only level|exchange|rank N      keeps what involves it
+#   only level|exchange|rank|receiver N    keeps what involves it
 #   only pair SENDER RECEIVER
 #   drop level|exchange|rank|message FIRST LAST    numbers those in use from 1
 #   bytes N                         shortens every message to at most N bytes
@@ -56,6 +56,7 @@ function loses_exchange(i) {
 }
 
 function loses_message(i) {
+    if (unit == "receiver") return to[i] != word[3]
     if (unit == "pair") return from[i] != word[3] || to[i] != word[4]
     if (unit == "rank" && action == "only") return from[i] != word[3] && to[i] != word[3]
     if (unit == "rank") return in_range(rank_number[from[i]]) || in_range(rank_number[to[i]])

@@ -122,6 +122,7 @@ follow_the_fault() {
   [[ $(fault_line "$evidence") =~ $place ]] || return
   local rank=${BASH_REMATCH[1]}
   [[ $(fault_line "$evidence") =~ $sender ]] && try only pair "${BASH_REMATCH[1]}" "$rank" && return
+  [[ $failure == hang ]] && try only receiver "$rank" && return
   try only rank "$rank"
 }
 

@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 
 from amgstudy.results.frames import Results
 from amgstudy.results.output import writing
-from amgstudy.results.plots import curves, levels, sizes, style
+from amgstudy.results.plots import curves, levels, probes, sizes, style
+from amgstudy.results.probes import LINKS
+from amgstudy.results.record import Record
 from amgstudy.results.series import Curve, aware_pairs
 
 SERIES_A_PLOT = len(style.COLOURS)
@@ -72,6 +74,13 @@ def series_plots(curve: Curve, number: int) -> Iterator[Plot]:
     for name, (draw, caption) in OF_ONE_SERIES.items():
         if figure := draw(curve):
             yield Plot(f"{name}-{number}-{slug}", figure, caption)
+
+
+def probe_plots(record: Record) -> Iterator[Plot]:
+    """Draw and save under `style.styled()`."""
+    for link in LINKS:
+        if figure := probes.latency(record, link):
+            yield Plot(f"probe-{link}", figure, "GPU-aware MPI wins where the line of device buffers is below staged.")
 
 
 def write_plots(results: Results, folder: Path, forms: Sequence[str]) -> Iterator[Path]:

@@ -1,22 +1,25 @@
-/* A PMPI wrapper that makes MPI_Isend go wrong, as a faulty GPU-aware MPI does.
+/* A PMPI wrapper that makes MPI_Isend go wrong, as a faulty GPU-aware MPI does. Like a fault in the path of
+ * device buffers, it spares the communicator that carries amgscale's checksums.
  *
- * FAULTY_MPI=ACTION         corrupt (flips the last byte's bits), zero (sends zeros in place of the first 8
- * bytes), drop, crash, or error (calls the communicator's error handler) FAULTY_MPI_ABOVE=N        only
- * messages of more than N bytes FAULTY_MPI_FROM=R, _TO=R  only those from, or to, this rank of the job
- * FAULTY_MPI_ONE_IN=N       only one in N of those, at random
- * FAULTY_MPI_SKIP=N         not a rank's first N of those
- * FAULTY_MPI_NODE_RANKS=N   pretends that each N consecutive ranks are a node, and spares messages within one
- * FAULTY_MPI_COUNT=PREFIX   each rank writes the receiver and size of each of its messages to PREFIX.RANK
+ * FAULTY_MPI says what it does: corrupt (inverts the last byte), zero (the first 8 bytes), drop, crash, error
+ * (calls the error handler), or miscount (adds 1 to the number in an MPI_Issend). With the prefix
+ * FAULTY_MPI_:
  *
- * Like a fault in the path for device buffers, it spares the communicator that carries amgscale's checksums,
- * unless FAULTY_MPI_CHECKSUMS is set. */
+ * ABOVE=N          only messages of more than N bytes
+ * FROM=R, TO=R     only those from, or to, this rank of the job
+ * ONE_IN=N         only one in N of those, at random
+ * SKIP=N           not a rank's first N of those
+ * UNTIL_BARRIER=1  none after the first barrier that follows a fault
+ * NODE_RANKS=N     pretends that each N consecutive ranks are a node, and spares messages within one
+ * COUNT=PREFIX     each rank lists the receiver and size of its messages in PREFIX.RANK
+ */
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int world_rank;
+static int world_rank, has_hit, healed;
 static FILE *listing;
 
 static long setting(const char *name, long otherwise) {
@@ -33,7 +36,7 @@ static int is_spared(MPI_Comm comm) {
     char name[MPI_MAX_OBJECT_NAME];
     int length = 0;
     PMPI_Comm_get_name(comm, name, &length);
-    return !strcmp(name, "amgscale checksums") && !getenv("FAULTY_MPI_CHECKSUMS");
+    return !strcmp(name, "amgscale checksums");
 }
 
 static int is_hit(long bytes, int to) {
@@ -67,6 +70,11 @@ int MPI_Init(int *argc, char ***argv) {
     return status;
 }
 
+int MPI_Barrier(MPI_Comm comm) {
+    healed = has_hit && setting("FAULTY_MPI_UNTIL_BARRIER", 0);
+    return PMPI_Barrier(comm);
+}
+
 int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm) {
     const long node_ranks = setting("FAULTY_MPI_NODE_RANKS", 0);
     return node_ranks ? PMPI_Comm_split(comm, (int)(world_rank / node_ranks), key, newcomm)
@@ -80,11 +88,23 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype type, int dest, int tag, 
     const long bytes = (long)size * count;
     if (is_spared(comm)) return PMPI_Isend(buf, count, type, dest, tag, comm, request);
     if (listing) fprintf(listing, "%d %ld\n", dest, bytes);
-    if (is_hit(bytes, dest)) {
+    if (!healed && !does("miscount") && is_hit(bytes, dest)) {
+        has_hit = 1;
         if (does("crash")) raise(SIGSEGV);
         if (does("error")) PMPI_Comm_call_errhandler(comm, MPI_ERR_INTERN);
         if (does("drop")) dest = MPI_PROC_NULL;
         if (does("corrupt") || does("zero")) buf = damaged(buf, bytes);
     }
     return PMPI_Isend(buf, count, type, dest, tag, comm, request); /* NOLINT(clang-analyzer-unix.Malloc) */
+}
+
+int MPI_Issend(const void *buf, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
+               MPI_Request *request) {
+    static int numbers[1024], used;
+    if (does("miscount") && is_hit(sizeof(int), dest)) {
+        int *number = numbers + used++ % 1024;
+        *number = *(const int *)buf + 1;
+        buf = number;
+    }
+    return PMPI_Issend(buf, count, type, dest, tag, comm, request);
 }

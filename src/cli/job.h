@@ -1,0 +1,27 @@
+/* What the commands that run under MPI share. */
+#ifndef AMG_CLI_JOB_H
+#define AMG_CLI_JOB_H
+
+#include "cli/machine.h"
+
+typedef struct {
+    bool (*read_options)(options *o, int argc, char **argv, fault *f);
+    /* Collective. Called only if rank 0 understood its options, which all ranks then have. */
+    void (*run)(report *r, int argc, char **argv, fault *f);
+} job_steps;
+
+/* From the command line to the exit status, with MPI started in between. */
+int job_main(job_steps steps, int argc, char **argv);
+
+/* Collective. Adds the provenance and each rank's place to the report. `at` is its place in the process grid.
+ */
+void job_describe(report *r, const machine *m, const int at[3], int argc, char **argv);
+
+/* Collective. Shares rank 0's fault with opening the record. Without one, a crash now leaves its last words
+ * there. */
+amgscale_status job_agree_to_start(const report *r, const machine *m, fault *f);
+
+/* Local. Takes the fault of a communicator that has failed. */
+void job_fail(report *r, const comm *c);
+
+#endif

@@ -1,0 +1,57 @@
+"""Runs amgscale, amgstudy and reproducers under an MPI that goes wrong on purpose."""
+
+import os
+import subprocess
+import sys
+
+from harness import BUILD, ROOT, amgscale, launch
+
+WRAPPER = BUILD / "tests" / "libfaulty_mpi.so"
+# Two levels send messages, and the second one uses fewer ranks.
+PROBLEM = {"element": "q1", "refine": 4, "coarse_rows": 40, "rank_rows": 50, "rtol": 1e-4, "solves": 1}
+
+
+def faulty(action=None, **conditions):
+    """The variables of tests/programs/faulty_mpi.c; `sender` and `receiver` stand for FROM and TO."""
+    names = {"sender": "from", "receiver": "to"}
+    variables = {f"FAULTY_MPI_{names.get(name, name).upper()}": str(value) for name, value in conditions.items()}
+    return {"LD_PRELOAD": str(WRAPPER), **({"FAULTY_MPI": action} if action else {}), **variables}
+
+
+def said(done):
+    return [line.removeprefix("amgscale: ") for line in done.stderr.splitlines() if line.startswith("amgscale: ")]
+
+
+def run_solve(ranks, env=None, **options):
+    return amgscale("solve", ranks=ranks, env=env, **{**PROBLEM, "backend": "cpu", **options})
+
+
+def shell(*words, env=None, status=0, **keywords):
+    """The reproducer is built without a GPU toolkit unless `env` names one."""
+    variables = {**os.environ, "PYTHONPATH": str(ROOT / "analysis"), "GPU": "none", **(env or {})}
+    done = subprocess.run(
+        [*map(str, words)],
+        env={name: str(value) for name, value in variables.items()},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=600,
+        **keywords,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def amgstudy(*words, **keywords):
+    return shell(sys.executable, "-m", "amgstudy", *words, **keywords)
+
+
+def rows(folder, kind):
+    """The numbers in the lines of one kind in a pattern."""
+    lines = (line.split() for line in (folder / "pattern.txt").read_text().splitlines())
+    return [[int(word) for word in line[1:] if word.isdecimal()] for line in lines if line[0] == kind]
+
+
+def replay(folder, *words, env=None):
+    return launch([folder / "repro", *words], len(rows(folder, "rank")), env)

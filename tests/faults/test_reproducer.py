@@ -1,0 +1,188 @@
+"""The folder that amgstudy reproduce writes."""
+
+import re
+import shutil
+from pathlib import Path
+
+import h5py
+import pytest
+from amgstudy.cli.reproducing import reproduce
+from amgstudy.errors import StudyError
+from amgstudy.jobs.sites import installed_sites
+from faulty import faulty, replay, rows, shell
+from harness import ROOT, launch
+
+STRICT = "CFLAGS=-O2 -Wall -Wextra -Werror"
+
+
+@pytest.fixture
+def folder(good_record, tmp_path):
+    reproduce(good_record, tmp_path / "repro")
+    return tmp_path / "repro"
+
+
+def recorded_sends(path, level=None):
+    """For each rank, the receiver and size of its messages in order."""
+    with h5py.File(path) as record:
+        messages, exchanges = record["patterns/messages"][:], record["patterns/exchanges"][:]
+    sends = [[] for _ in range(8)]
+    for exchange in exchanges if level is None else exchanges[exchanges["level"] == level]:
+        for message in messages[messages["pattern"] == exchange["pattern"]]:
+            sends[message["sender"]].append(f"{message['receiver']} {message['bytes']}")
+    return sends
+
+
+def seen_sends(folder):
+    return [(folder / f"seen.{rank}").read_text().splitlines() for rank in range(8)]
+
+
+@pytest.mark.parametrize(("compiler", "launcher"), [("mpicc", "mpirun"), ("mpicc.mpich", "mpiexec.mpich")])
+def test_plain_mpicc_builds_it_and_mpi_sees_the_records_messages(good_record, tmp_path, compiler, launcher):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    # MPICH's ranks spin while they wait, so on a small machine it gets only the last level that sends.
+    level = None if compiler == "mpicc" else 1
+    reproduce(good_record, tmp_path, level)
+    shell(compiler, "-Wall", "-Wextra", "-Werror", "repro.c", "-o", "repro", cwd=tmp_path)
+    shell(compiler, "-shared", "-fPIC", ROOT / "tests/programs/faulty_mpi.c", "-o", tmp_path / "count.so")
+    counting = [f"LD_PRELOAD={tmp_path}/count.so", f"FAULTY_MPI_COUNT={tmp_path}/seen", "UCX_TLS=self,sm"]
+    done = shell(launcher, "-n", 8, "env", *counting, tmp_path / "repro")
+    assert done.stdout.endswith("repro: passed\n")
+    assert seen_sends(tmp_path) == recorded_sends(good_record, level)
+
+    with h5py.File(good_record) as record:
+        counted = [record["counters"][phase][:] for phase in ("assemble", "setup_cold", "solve_cold")]
+    levels = re.findall(r"level (\d): (\d+) messages, (\d+) bytes, \S+ s", done.stdout)
+    assert len(levels) == (2 if level is None else 1)
+    for number, messages, size in levels:
+        sent, payload, control = (
+            sum(table[name][table["level"] == int(number)].sum() for table in counted)
+            for name in ("messages", "message_bytes", "control_bytes")
+        )
+        assert (int(messages), int(size)) == (sent - control // 4, payload - control)
+
+
+def test_the_job_builds_and_runs_a_moved_folder(good_record, folder):
+    moved = folder.rename(folder.with_name("it's moved"))
+    shell(moved / "job.sh", "--level", 1, env=faulty(count=moved / "seen"))
+    assert seen_sends(moved) == recorded_sends(good_record, 1)
+    assert len((moved / "repro.c").read_text().splitlines()) < 200
+    with h5py.File(good_record) as record:
+        assert record["provenance"].attrs["mpi_version"] in (moved / "report.txt").read_text()
+
+
+def test_the_buffers_are_laid_out_as_in_the_run(good_record, folder):
+    with h5py.File(good_record) as record:
+        recorded = sorted(map(list, record["patterns/messages"][:].tolist()))
+    written = rows(folder, "message")
+    assert [row[:5] for row in written] == recorded
+    ends = {}
+    for pattern, _, receiver, size, _, offset in written:
+        assert offset == ends.get((pattern, receiver), 0)
+        ends[pattern, receiver] = offset + size
+    assert rows(folder, "rank") == [[rank, rank // 4] for rank in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("toolkit", "sign", "symbol"),
+    [("cuda", "nvcc", "cudaMalloc"), ("hip", "/usr/include/hip/hip_runtime_api.h", "hipMalloc")],
+)
+def test_it_builds_for_each_toolkit(folder, toolkit, sign, symbol):
+    if not (shutil.which(sign) or Path(sign).exists()):
+        pytest.skip(f"{sign} is not installed")
+    shell("make", "-C", folder, STRICT, env={"GPU": toolkit})
+    assert symbol in shell("nm", "-D", folder / "repro").stdout
+
+
+def test_staged_and_device_buffers_on_a_stand_in_for_cuda(folder):
+    shell("make", "-C", folder, f"CFLAGS=-DWITH_CUDA -I{Path(__file__).parent / 'stand_in'}")
+    (folder / "pattern.txt").write_text("rank 0 0\nrank 1 0\nmessage 0 0 1 100 8 16\nexchange 0 0 solve smooth\n")
+    assert "repro: passed" in replay(folder, "--buffers", "staged").stdout
+    assert "FAULT corrupt" in replay(folder, "--buffers", "staged", env=faulty("corrupt")).stderr
+    assert re.search("FAULT crash .* device buffers", replay(folder).stderr)
+    assert "repro: passed" in replay(folder, env={"STAND_IN_UNIFIED": 1}).stdout
+    assert "FAULT corrupt" in replay(folder, env={"STAND_IN_UNIFIED": 1, **faulty("corrupt")}).stderr
+
+
+def test_the_program_refuses_bad_input(folder):
+    shell("make", "-C", folder)
+    (folder / "cut.txt").write_text("rank 0 0\nmessage 0 0 1 100\n")
+    for words, text in {
+        (): "needs 8 ranks, not 1",
+        ("--buffers", "device"): "no device buffers",
+        ("--level",): "the options are",
+        ("--pattern", folder / "none"): "cannot read",
+        ("--pattern", folder / "cut.txt"): "bad line: message 0 0 1 100",
+    }.items():
+        done = launch([folder / "repro", *words])
+        assert (done.returncode, done.stdout) == (2, "")
+        assert text in done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is not installed")
+@pytest.mark.parametrize("site", installed_sites())
+def test_each_site_gets_clean_scripts(good_record, tmp_path, site):
+    reproduce(good_record, tmp_path / "a $b", site=site, account="abc", time="10m", shrink=True, dry_run=True)
+    scripts = [tmp_path / "a $b" / name for name in ("job.sh", "shrink.sh", "shrink/job.in")]
+    assert shell("shellcheck", *scripts).stdout == ""
+    assert not any("python" in script.read_text().replace(str(tmp_path), "") for script in scripts)
+
+
+def test_a_good_staged_run_on_a_cray_reproduces_with_device_buffers(good_record, tmp_path):
+    path = Path(shutil.copy(good_record, tmp_path))
+    with h5py.File(path, "r+") as record:
+        record["summary"].attrs["is_gpu"] = True
+        variables = {"MPICH_GPU_SUPPORT_ENABLED": "0", "FI_MR_CACHE_MONITOR": "a b", "CUDA_VISIBLE_DEVICES": "3"}
+        record["provenance/environment"].attrs.update(variables)
+    reproduce(path, tmp_path / "repro", site="frontier")
+    job, makefile = ((tmp_path / "repro" / name).read_text() for name in ("job.sh", "Makefile"))
+    for part in ("--nodes=2\n", "module load craype-accel-amd-gfx90a rocm", "./repro --buffers device"):
+        assert part in job
+    assert "export MPICH_GPU_SUPPORT_ENABLED=1\n" in job
+    assert "export FI_MR_CACHE_MONITOR='a b'\n" in job
+    assert "CUDA_VISIBLE_DEVICES" not in job
+    for part in ("MPICC ?= cc\n", "GPU ?= hip\n", "${PE_MPICH_GTL_LIBS_amd_gfx90a}"):
+        assert part in makefile
+
+
+def test_an_edited_file_is_replaced_only_when_asked(good_record, folder):
+    reproduce(good_record, folder)
+    (folder / "job.sh").write_text("mine")
+    with pytest.raises(StudyError, match=r"job\.sh in .* would change"):
+        reproduce(good_record, folder, shrink=True, dry_run=True)
+    assert ((folder / "job.sh").read_text(), (folder / "shrink.sh").exists()) == ("mine", False)
+    reproduce(good_record, folder, overwrite=True)
+    assert "launch" in (folder / "job.sh").read_text()
+
+
+def keep_one_rank(record):
+    record["summary"].attrs["ranks"] = 1
+    del record["counters"]
+
+
+def spoil_a_rank(record):
+    table = record["patterns/messages"][:]
+    table["receiver"][0] = 8
+    record["patterns/messages"][:] = table
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "text"),
+    [
+        (lambda record: record["options"].attrs.update(solver="hypre"), {}, "a run of hypre, whose messages"),
+        (lambda record: record.attrs.update(status="imported"), {}, "imported from a log"),
+        (keep_one_rank, {}, "on one rank"),
+        (lambda record: record.pop("patterns"), {}, "holds no exchange"),
+        (spoil_a_rank, {}, "patterns are damaged"),
+        (len, {"level": 7}, "only on level 0 and 1"),
+        (len, {"site": "frontir"}, "--site names no profile: 'frontir'; did you mean frontier"),
+        (len, {"time": "30"}, "--time takes a time such as"),
+    ],
+)
+def test_what_cannot_be_reproduced_is_refused(good_record, tmp_path, change, options, text):
+    path = Path(shutil.copy(good_record, tmp_path))
+    with h5py.File(path, "r+") as record:
+        change(record)
+    with pytest.raises(StudyError, match=text):
+        reproduce(path, tmp_path / "repro", **options)
+    assert not (tmp_path / "repro").exists()
