@@ -52,6 +52,12 @@ def test_a_timeout_says_who_waits_for_whom(condition):
     assert meets(condition, sender, receiver, size)
 
 
+def test_a_timeout_also_ends_a_reduction():
+    done = run_solve(2, faulty("stall"), timeout=1)
+    assert done.returncode == 4
+    assert re.match(r"rank \d timed out after 4[.\d]* s in a reduction after exchange \d+ \(setup_cold", said(done)[0])
+
+
 @pytest.mark.parametrize(
     ("action", "condition", "what"),
     [

@@ -5,6 +5,7 @@ import csv
 import h5py
 import private_slurm
 import pytest
+from harness import BUILD
 from workspace import AWKWARD, SMALL, wait_until
 
 
@@ -84,3 +85,17 @@ def test_a_job_submitted_by_hand_is_known_and_skips_what_left_the_study(slurm):
     slurm.run()
     drain(slurm)
     assert slurm.states() == ["done", "done"]
+
+
+def test_a_fault_is_shrunk_inside_one_job(slurm):
+    slurm.run(f"kind = 'strong'\nsite = 'slurm'\nranks = 3\n{SMALL}backend = 'cpu'")
+    drain(slurm)
+    slurm.env |= {"GPU": "none", "FAULTY_MPI": "crash", "LD_PRELOAD": str(BUILD / "tests" / "libfaulty_mpi.so")}
+    folder = slurm.root / AWKWARD
+    done = slurm.amgstudy("reproduce", slurm.status()[0]["record"], "--out", folder, "--shrink", "--repeats", 1)
+    assert "for the site slurm\nSubmitted job 2" in done.stdout
+    drain(slurm)
+    assert "Fault: crash" in (folder / "shrink.out").read_text()
+    assert "1 message of 1 byte between 2 ranks" in (folder / "shrunk" / "report.txt").read_text()
+    assert "#SBATCH --ntasks=2\n" in (folder / "shrunk" / "job.sh").read_text()
+    assert not list(slurm.root.rglob("pwned"))

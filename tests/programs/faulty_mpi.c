@@ -1,9 +1,9 @@
 /* A PMPI wrapper that makes MPI_Isend go wrong, as a faulty GPU-aware MPI does. Like a fault in the path of
  * device buffers, it spares the communicator that carries amgscale's checksums.
  *
- * FAULTY_MPI says what it does: corrupt (inverts the last byte), zero (the first 8 bytes), drop, crash, error
- * (calls the error handler), or miscount (adds 1 to the number in an MPI_Issend). With the prefix
- * FAULTY_MPI_:
+ * FAULTY_MPI says what it does: corrupt (inverts the last byte), zero (the first 8 bytes), drop, crash, or
+ * error (calls the error handler). Two more leave MPI_Isend alone: miscount adds 1 to the number in an
+ * MPI_Issend, and stall never returns from a sum. These variables have the prefix FAULTY_MPI_:
  *
  * ABOVE=N          only messages of more than N bytes
  * FROM=R, TO=R     only those from, or to, this rank of the job
@@ -14,10 +14,11 @@
  * COUNT=PREFIX     each rank lists the receiver and size of its messages in PREFIX.RANK
  */
 #include <mpi.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static int world_rank, has_hit, healed;
 static FILE *listing;
@@ -90,7 +91,7 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype type, int dest, int tag, 
     if (listing) fprintf(listing, "%d %ld\n", dest, bytes);
     if (!healed && !does("miscount") && is_hit(bytes, dest)) {
         has_hit = 1;
-        if (does("crash")) raise(SIGSEGV);
+        if (does("crash")) *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 0;
         if (does("error")) PMPI_Comm_call_errhandler(comm, MPI_ERR_INTERN);
         if (does("drop")) dest = MPI_PROC_NULL;
         if (does("corrupt") || does("zero")) buf = damaged(buf, bytes);
@@ -107,4 +108,10 @@ int MPI_Issend(const void *buf, int count, MPI_Datatype type, int dest, int tag,
         buf = number;
     }
     return PMPI_Issend(buf, count, type, dest, tag, comm, request);
+}
+
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm) {
+    while (op == MPI_SUM && does("stall")) pause();
+    return PMPI_Allreduce(sendbuf, recvbuf, count, type, op, comm);
 }

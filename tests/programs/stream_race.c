@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { OWN = 1000, SLOW_ITEMS = 1 << 24, SLOW_LAUNCHES = 500 };
+enum { OWN = 1000, SLOW_ITEMS = 1 << 24, SLOW_LAUNCHES = 800 };
 
 /* The emulated device finishes each call at once. This makes it as slow as a device can be: packing, and the
  * copies behind it, happen only when the host waits. */

@@ -32,6 +32,6 @@ def read_last_words(record: Path) -> list[LastWords]:
     with suppress(OSError):
         for line in Path(f"{record}.fault").read_text(encoding="utf-8-sig", errors="replace").splitlines():
             # A rank can be killed while it writes, and on NFS the lines of two nodes can overlap.
-            with suppress(ValueError, LookupError, TypeError):
+            with suppress(ValueError, LookupError, TypeError, OverflowError):
                 found.append(_parse(line))
     return sorted(found, key=lambda each: (not each.messages, each.exchange))

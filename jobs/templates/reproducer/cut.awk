@@ -18,6 +18,7 @@ BEGIN {
     ranks = 0
 }
 
+{ sub(/\r$/, "") }
 $1 == "rank" { node[ranks++] = $3 }
 $1 == "rounds" { rounds = $2 }
 $1 == "message" {

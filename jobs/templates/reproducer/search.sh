@@ -21,7 +21,9 @@ plural() { if (($1 == 1)); then echo "1 $2"; else echo "$1 $2s"; fi; }
 
 describe() {
   measure "$1"
-  echo "$(plural "${size[message]}" message) of up to $(plural "${size[bytes]}" byte) between ${size[rank]} ranks," \
+  local messages="${size[message]} different messages of up to"
+  ((size[message] > 1)) || messages="1 message of"
+  echo "$messages $(plural "${size[bytes]}" byte) between ${size[rank]} ranks," \
     "in $(plural "${size[exchange]}" exchange) on $(plural "${size[level]}" level);" \
     "started as ${size[ranks]} ranks on $(plural "${size[nodes]}" node)"
 }
@@ -190,7 +192,7 @@ pause() {
 }
 
 first_failure() {
-  edited none pattern.txt >"$best" || exit 2
+  edited none pattern.txt >"$best" || { echo "$PWD/pattern.txt lists no exchange with a message." && exit 4; }
   measure "$best"
   exposure=$((size[exchange] > 200 ? size[exchange] : 200))
   edited none pattern.txt >"$best"
