@@ -19,7 +19,8 @@ enum { AWARE_AUTO, AWARE_ON, AWARE_OFF, AWARE_UNCHECKED };
 enum { GRAPH_ON, GRAPH_OFF, GRAPH_STEP };
 enum { SWITCH_ON, SWITCH_OFF };
 
-enum { OPTION_PATH_SIZE = 4000, PROBE_TIMEOUT = 60 };
+enum { OPTION_PATH_SIZE = 4000 };
+#define PROBE_TIMEOUT "60" /* the one default in which a probe differs from a solve */
 
 typedef struct {
     int element, cells[3], refine, grid[3] /* zeros: auto */, rhs, coefficient, order;

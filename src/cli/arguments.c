@@ -61,7 +61,7 @@ static bool are_of_probe(int count, char *const *words, fault *f) {
 
 bool read_probe_options(options *o, int argc, char **argv, fault *f) {
     options_defaults(o);
-    o->timeout = PROBE_TIMEOUT;
+    option_set(option_find("timeout", f), o, PROBE_TIMEOUT, f);
     option_set(&largest_option, o, largest_option.initial, f);
     if (argc < 3 || strcmp(argv[2], "mpi") != 0)
         return fault_set(f, AMGSCALE_BAD_INPUT, "say what to probe; there is 'amgscale probe mpi'");

@@ -45,6 +45,9 @@ void print_probe_help(void) {
          "Sends checked messages within and across nodes, and prints their latency and bandwidth.\n"
          "Device buffers are tried whatever the MPI reports, unless --gpu-aware is on or off.\n");
     print_option(&largest_option);
-    for (const option *entry = option_table; entry->name; entry++)
-        if (entry->of_probe) print_option(entry);
+    for (const option *entry = option_table; entry->name; entry++) {
+        option shown = *entry;
+        if (entry->offset == offsetof(options, timeout)) shown.initial = PROBE_TIMEOUT;
+        if (entry->of_probe) print_option(&shown);
+    }
 }

@@ -10,7 +10,7 @@ from amgstudy.cli.reproducing import reproduce
 from amgstudy.errors import StudyError
 from amgstudy.jobs.sites import installed_sites
 from faulty import faulty, replay, rows, shell
-from harness import ROOT, launch
+from harness import LAUNCHER, ROOT, launch
 
 STRICT = "CFLAGS=-O2 -Wall -Wextra -Werror"
 
@@ -36,17 +36,32 @@ def seen_sends(folder):
     return [(folder / f"seen.{rank}").read_text().splitlines() for rank in range(8)]
 
 
-@pytest.mark.parametrize(("compiler", "launcher"), [("mpicc", "mpirun"), ("mpicc.mpich", "mpiexec.mpich")])
-def test_plain_mpicc_builds_it_and_mpi_sees_the_records_messages(good_record, tmp_path, compiler, launcher):
-    if not shutil.which(compiler):
-        pytest.skip(f"{compiler} is not installed")
+def mpich_launcher():
+    """It listens on every interface, so it gets a network that has only a loopback one."""
+    isolated = [
+        "unshare",
+        "--map-root-user",
+        "--net",
+        "sh",
+        "-c",
+        'PATH=$PATH:/sbin ip link set lo up && exec "$@"',
+        "sh",
+    ]
+    if not shutil.which("mpicc.mpich") or launch([*isolated, "true"]).returncode:
+        pytest.skip("this needs Debian's MPICH, ip and network namespaces")
+    return [*isolated, "mpiexec.mpich", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1"]
+
+
+@pytest.mark.parametrize("compiler", ["mpicc", "mpicc.mpich"])
+def test_plain_mpicc_builds_it_and_mpi_sees_the_records_messages(good_record, tmp_path, compiler):
+    launcher = LAUNCHER if compiler == "mpicc" else mpich_launcher()
     # MPICH's ranks spin while they wait, so on a small machine it gets only the last level that sends.
     level = None if compiler == "mpicc" else 1
     reproduce(good_record, tmp_path, level)
     shell(compiler, "-Wall", "-Wextra", "-Werror", "repro.c", "-o", "repro", cwd=tmp_path)
     shell(compiler, "-shared", "-fPIC", ROOT / "tests/programs/faulty_mpi.c", "-o", tmp_path / "count.so")
     counting = [f"LD_PRELOAD={tmp_path}/count.so", f"FAULTY_MPI_COUNT={tmp_path}/seen", "UCX_TLS=self,sm"]
-    done = shell(launcher, "-n", 8, "env", *counting, tmp_path / "repro")
+    done = shell(*launcher, "-n", 8, "env", *counting, tmp_path / "repro")
     assert done.stdout.endswith("repro: passed\n")
     assert seen_sends(tmp_path) == recorded_sends(good_record, level)
 
