@@ -1,78 +1,241 @@
 #!/usr/bin/env python3
-"""Times the benchmark cases on one device, and prints them beside their limits as a Markdown table.
+"""Times amgscale beside the peers that it was built with, and prints Markdown tables.
 
-Arguments that this script does not know go to `amgscale solve`. The limits are for one H100 and no such
-arguments; the exit status is then 1 if a case misses one.
+  gpu          the four cases on one GPU, against their targets (the default)
+  coefficient  the same cases with --coefficient random
+  order        the same cases with --order random
+  size         q2 at refine 6 and 7 on one GPU
+  cpu          two cases on 1 and 2 CPU ranks, against their targets
+  ranks        one case on 1 to 16 CPU ranks
+  messages     a weak study on 8 to 64 ranks, by counts; needs h5py
+
+Each run goes to standard error. The exit status is 1 if a target is missed.
 """
 
 import argparse
 import json
+import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-MOST_ITERATIONS = 20
+Summary = dict[str, Any]
+
+# A peer runs with each of these, beside its defaults, and its fastest solve and its fastest set-up count.
+OTHER_SETTINGS = {
+    ("hypre", "cuda"): ["agg_num_levels=1 agg_interp_type=5 agg_p_max_elmts=4", "agg_num_levels=1 agg_interp_type=4"],
+    ("amgx", "cuda"): ["use_opt_kernels=1, amg:aggressive_levels=1"],
+    ("hypre", "cpu"): ["strong_threshold=0.5", "agg_num_levels=2", "agg_interp_type=5 agg_p_max_elmts=4"],
+    ("petsc", "cpu"): ["-pc_gamg_aggressive_coarsening 0"],
+}
 
 
 class Case(NamedTuple):
     element: str
     refine: int
-    solve_ms: float
-    setup_ms: float
+
+    def __str__(self) -> str:
+        return f"`{self.element}` refine {self.refine}"
 
 
-CASES = [Case("fd7", 8, 66, 404), Case("q1", 8, 120, 452), Case("q2", 6, 35, 112), Case("fd7", 6, 3.5, 56)]
+# How many times as fast as the fastest peer a solve should be.
+GPU_CASES = {Case("fd7", 8): 3, Case("q1", 8): 3, Case("q2", 6): 2, Case("fd7", 6): 3}
+CPU_CASES = [Case("fd7", 7), Case("q2", 5)]
 
 
-def run(program: Path, case: Case, extra: list[str]) -> dict[str, Any]:
-    problem = ["--element", case.element, "--refine", str(case.refine), "--rhs", "ones", "--backend", "cuda"]
-    done = subprocess.run([program, "solve", "--json", *problem, *extra], stdout=subprocess.PIPE, check=False)
-    if done.returncode:
-        sys.exit(done.returncode)
-    summary: dict[str, Any] = json.loads(done.stdout)
-    return summary
+class Times(NamedTuple):
+    solve: float
+    setup: float
+    summary: Summary
+
+    def __str__(self) -> str:
+        return f"{number(self.solve)} ({self.summary['iterations']}) / {number(self.setup)}"
 
 
-def report(case: Case, runs: list[dict[str, Any]], judged: bool) -> bool:
-    solves = [1e3 * summary["solve_seconds"] for summary in runs]
-    solve = statistics.median(solves)
-    setup = statistics.median(1e3 * summary["setup_seconds"] for summary in runs)
-    last = runs[-1]
-    moved = sum(level["model_bytes"] for level in last["levels"])
-    share = moved / (1e-3 * solve) / max(summary["copy_bandwidth"] for summary in runs)
-    within: bool = solve <= case.solve_ms and setup <= case.setup_ms and last["iterations"] <= MOST_ITERATIONS
-    within |= not judged
-    limits = [f"{limit:g}" if judged else "-" for limit in (case.solve_ms, case.setup_ms)]
-    print(
-        f"| `{case.element}` refine {case.refine} | {last['unknowns']:,} | {last['iterations']} "
-        f"| {solve:.3g} ({min(solves):.3g} to {max(solves):.3g}) | {limits[0]} | {setup:.3g} | {limits[1]} "
-        f"| {share:.0%} | {last['peak_device_bytes'] / 1e9:.2f} |{'' if within else ' MISSED'}",
-        flush=True,
-    )
-    return within
+def number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+@dataclass
+class Bench:
+    program: Path
+    launcher: list[str]
+    peers: list[str]
+    repeats: int
+    solves: int
+    missed: bool = False
+
+    def __post_init__(self) -> None:
+        self.seen: dict[str, None] = {}
+
+    def run(self, case: Case, ranks: int, *options: str) -> Summary | None:
+        words = [f"--element={case.element}", f"--refine={case.refine}", "--rhs=ones", *options]
+        launcher = [*self.launcher, "-n", str(ranks)] if ranks > 1 else []
+        command = [*launcher, str(self.program), "solve", "--json", f"--solves={self.solves}", "--max-it=200", *words]
+        done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
+        summary: Summary | None = None if done.returncode else json.loads(done.stdout)
+        said = next((line for line in done.stderr.splitlines() if not line.startswith("[")), "")
+        result = times_of([summary]) if summary else f"status {done.returncode}: {said}"
+        print(f"-n {ranks} {shlex.join(words)}: {result}", file=sys.stderr, flush=True)
+        if summary:
+            self.seen |= dict.fromkeys([summary["device"], f"{summary['solver']} {summary['solver_version']}"])
+        return summary
+
+    def measure(self, case: Case, ranks: int, *options: str) -> Times | None:
+        runs = [self.run(case, ranks, *options) for _ in range(self.repeats)]
+        return times_of([run for run in runs if run]) if all(runs) else None
+
+    def ours(self, case: Case, ranks: int, *options: str) -> Times:
+        return self.measure(case, ranks, *options) or sys.exit("amgscale failed")
+
+    def best_of(self, peer: str, case: Case, ranks: int, backend: str, *options: str) -> Times | None:
+        tried = [
+            self.measure(case, ranks, f"--solver={peer}", f"--solver-options={text}", f"--backend={backend}", *options)
+            for text in ["", *OTHER_SETTINGS.get((peer, backend), [])]
+        ]
+        converged = [times for times in tried if times]
+        if not converged:
+            return None
+        return min(converged, key=lambda times: times.solve)._replace(setup=min(times.setup for times in converged))
+
+    def judge(self, value: float | None, form: str, least: float | None = None, most: float | None = None) -> str:
+        if value is None:
+            return "-"
+        missed = (least is not None and value < least) or (most is not None and value > most)
+        self.missed |= missed
+        return format(value, form) + (f" (misses {format(least or most, form)})" if missed else "")
+
+    def lead(self, ours: float, theirs: Iterable[float], least: float | None) -> str:
+        return self.judge(min((time / ours for time in theirs), default=None), ".2f", least)
+
+
+def times_of(runs: list[Summary]) -> Times:
+    solve, setup = (statistics.median(1e3 * run[f"{phase}_seconds"] for run in runs) for phase in ("solve", "setup"))
+    return Times(solve, setup, runs[-1])
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join("failed" if cell is None else str(cell) for cell in cells), "|", flush=True)
+
+
+def heading(*names: str) -> None:
+    row(*names)
+    print("|---|" + "--:|" * (len(names) - 1))
+
+
+def gpu(bench: Bench, *options: str) -> None:
+    """Targets hold for the plain cases only."""
+    own = ["amgscale", *([] if options else ["`double`"])]
+    leads = ["Solve lead", "Set-up lead on hypre", *([] if options else ["`double` lead", "Of copy bandwidth"])]
+    heading("Case", *own, *bench.peers, *leads)
+    for case, lead in GPU_CASES.items():
+        ours = bench.ours(case, 1, "--backend=cuda", *options)
+        peers = {peer: bench.best_of(peer, case, 1, "cuda", *options) for peer in bench.peers}
+        solves = [times.solve for times in peers.values() if times]
+        hypre = [times.setup for peer, times in peers.items() if times and peer == "hypre"]
+        if options:
+            row(case, ours, *peers.values(), bench.lead(ours.solve, solves, None), bench.lead(ours.setup, hypre, None))
+            continue
+        double = bench.ours(case, 1, "--backend=cuda", "--precision=double")
+        moved = sum(level["model_bytes"] for level in ours.summary["levels"])
+        share = moved / (1e-3 * ours.solve) / ours.summary["copy_bandwidth"]
+        judged = [bench.lead(ours.solve, solves, lead), bench.lead(ours.setup, hypre, 2)]
+        judged += [bench.lead(double.solve, solves, 1), bench.judge(share, ".1%", 0.8 if moved > 1e10 else None)]
+        row(case, ours, double, *peers.values(), *judged)
+
+
+def size(bench: Bench) -> None:
+    heading("Case", "Unknowns", "amgscale", "Peak, GB", "Solve an unknown", "Set-up an unknown", "Memory an unknown")
+    first: list[float] = []
+    for case in (Case("q2", 6), Case("q2", 7)):
+        ours = bench.ours(case, 1, "--backend=cuda")
+        unknowns, peak = ours.summary["unknowns"], ours.summary["peak_device_bytes"]
+        costs = [cost / unknowns for cost in (ours.solve, ours.setup, peak)]
+        first = first or costs
+        growth = [bench.judge(cost / base, ".2f", most=1.3) for cost, base in zip(costs, first, strict=True)]
+        row(case, f"{unknowns:,}", ours, bench.judge(peak / 1e9, ".1f", most=32), *growth)
+
+
+def cpu(bench: Bench, cases: list[Case], counts: list[int], least: float | None) -> None:
+    peers = [peer for peer in bench.peers if peer != "amgx"]
+    heading("Case", "Ranks", "amgscale", *peers, "Solve lead", "Set-up lead")
+    for case in cases:
+        for ranks in counts:
+            ours = bench.ours(case, ranks, "--backend=cpu")
+            theirs = [bench.best_of(peer, case, ranks, "cpu") for peer in peers]
+            solve = bench.lead(ours.solve, (times.solve for times in theirs if times), least)
+            row(case, ranks, ours, *theirs, solve, bench.lead(ours.setup, (x.setup for x in theirs if x), least))
+
+
+def messages(bench: Bench) -> None:
+    """A level's exchanges reach a rank's neighbours at most, so they bound the busiest rank's messages."""
+    import h5py
+
+    heading("Case", "Ranks", "Iterations", "Levels", "Most neighbours, by level", "Messages an iteration", "Reductions")
+    for case in (Case("fd7", 5), Case("q2", 4)):
+        first = 0
+        for ranks in (8, 27, 64):
+            with tempfile.TemporaryDirectory() as folder:
+                run = bench.run(case, ranks, "--weak", "--backend=cpu", "--solves=1", f"--out={folder}/run.h5")
+                if not run:
+                    sys.exit("amgscale failed")
+                with h5py.File(f"{folder}/run.h5") as record:
+                    counts, parts = record["counters/solve"][:], record["level_parts"][:]
+            iterations, levels = run["iterations"], range(len(run["levels"]))
+            first = first or iterations
+            looped = counts[counts["operation"] != b"check"]
+            busiest = max(looped["messages"][looped["rank"] == rank].sum() for rank in range(ranks)) / iterations
+            neighbours = ", ".join(str(parts["neighbours"][parts["level"] == level].max()) for level in levels)
+            reductions = sum(level["reductions"] for level in run["levels"])
+            judged = bench.judge(iterations, "d", most=first + 2)
+            row(case, ranks, judged, len(levels), neighbours, f"{busiest:.0f}", reductions)
+
+
+TABLES: dict[str, Callable[[Bench], None]] = {
+    "gpu": gpu,
+    "coefficient": lambda bench: gpu(bench, "--coefficient=random"),
+    "order": lambda bench: gpu(bench, "--order=random"),
+    "size": size,
+    "cpu": partial(cpu, cases=CPU_CASES, counts=[1, 2], least=1.5),
+    "ranks": partial(cpu, cases=CPU_CASES[:1], counts=[1, 2, 4, 8, 16], least=None),
+    "messages": messages,
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     built = Path(__file__).resolve().parent.parent / "build" / "release" / "amgscale"
+    parser.add_argument("tables", nargs="*", metavar="TABLE")
     parser.add_argument("--program", type=Path, default=built, help="the amgscale to time (default: %(default)s)")
-    parser.add_argument("--repeats", type=int, default=3, help="processes for each case (default: %(default)s)")
-    arguments, extra = parser.parse_known_args()
-    if not arguments.program.is_file():
-        parser.error(f"{arguments.program} does not exist; run jobs/quickstart --build-only, or pass --program")
-    if arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
+    parser.add_argument("--peers", help="such as hypre,amgx (default: all that the program has)")
+    parser.add_argument("--launcher", default="mpirun", help="what -n RANKS is added to (default: %(default)s)")
+    parser.add_argument("--repeats", type=int, default=3, help="processes for each figure (default: %(default)s)")
+    parser.add_argument("--solves", type=int, default=10, help="timed solves of a process (default: %(default)s)")
+    given = parser.parse_args()
+    if not given.program.is_file():
+        parser.error(f"{given.program} does not exist; run jobs/quickstart --build-only, or pass --program")
+    program = given.program.resolve()
+    found = json.loads(subprocess.check_output([program, "info", "--json"]))["solvers"][1:]
+    peers = found if given.peers is None else given.peers.replace(",", " ").split()
+    for wanted, known, kind in ((given.tables, TABLES, "table"), (peers, found, "peer")):
+        if unknown := set(wanted) - set(known):
+            parser.error(f"there is no {kind} {unknown.pop()}, only: {', '.join(known)}")
+    if min(given.repeats, given.solves) < 1:
+        parser.error("--repeats and --solves must be at least 1")
 
-    print("| Case | Unknowns | Iterations | Solve, ms | Limit | Set-up, ms | Limit | Of copy bandwidth | Peak, GB |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
-    within = True
-    for case in CASES:
-        runs = [run(arguments.program.resolve(), case, extra) for _ in range(arguments.repeats)]
-        within &= report(case, runs, judged=not extra)
-    print(f"\n{runs[-1]['device']}, copy bandwidth {runs[-1]['copy_bandwidth'] / 1e12:.2f} TB/s")
-    sys.exit(0 if within else 1)
+    bench = Bench(program, shlex.split(given.launcher), peers, given.repeats, given.solves)
+    for name in given.tables or ["gpu"]:
+        TABLES[name](bench)
+        print()
+    print("Times are in ms, as solve (iterations) / set-up. A lead is the best peer's time over ours.")
+    print("; ".join(bench.seen))
+    sys.exit(bench.missed)
 
 
 if __name__ == "__main__":

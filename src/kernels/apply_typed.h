@@ -30,18 +30,24 @@ AMG_KERNEL REAL TYPED(in_units)(REAL sum) { return sizeof(VALUE) == 2 ? sum * FI
 
 /* One row of a slice. Entries go in batches, so that several loads are in flight before the first use.
  * Larger batches and wider loads take registers, and lose more by fewer threads than they gain.
- * `planes` is a constant at each call. */
+ * Narrow values leave too few bytes in flight even so, and a prefetch takes no register: each lane asks for
+ * its share of a later batch, `ahead` entries on. `planes` is a constant at each call. */
 AMG_KERNEL REAL TYPED(strip_sum)(const VALUE *value, const amg_local *base, const uint16_t *offset,
-                                 int planes, amg_local row, amg_local width, const REAL *x) {
+                                 int planes, amg_local row, amg_local width, const REAL *x, int ahead) {
     const ptrdiff_t upper = (ptrdiff_t)width * SLICE_ROWS, step = (ptrdiff_t)AMG_BATCH * SLICE_ROWS;
     REAL sum = 0;
     for (; width > 0; width -= AMG_BATCH, value += step, base += AMG_BATCH, offset += planes ? step : 0) {
         VALUE a[AMG_BATCH];
         REAL b[AMG_BATCH];
         uint32_t column[AMG_BATCH];
+        if (sizeof(VALUE) < 8) prefetch(value + ahead);
+        if (sizeof(VALUE) < 8 && planes) prefetch(offset + ahead);
         AMG_UNROLL
         for (ptrdiff_t j = 0; j < AMG_BATCH; j++) {
-            a[j] = j < width ? value[j * SLICE_ROWS] : 0;
+            if (sizeof(VALUE) < 8)
+                a[j] = j < width ? value[j * SLICE_ROWS] : 0;
+            else
+                a[j] = j < width ? READ_ONCE(value + j * SLICE_ROWS) : 0;
             column[j] = j < width ? (uint32_t)base[j] + (planes ? offset[j * SLICE_ROWS] : (uint32_t)row) : 0;
             if (planes == 2 && j < width) column[j] += (uint32_t)offset[upper + j * SLICE_ROWS] << 16;
         }
@@ -62,9 +68,15 @@ AMG_KERNEL void TYPED_KERNEL(slice_product)(apply_args k, amg_local p, double *s
     const uint16_t *offset = k.s.offset + ((size_t)first * SLICE_ROWS + lane);
     const amg_local *base = k.s.base + strip;
     const REAL *x = (const REAL *)k.u.x.vector;
-    REAL product = !stored           ? TYPED(strip_sum)(value, base, offset, 0, i, width, x)
-                   : stored == width ? TYPED(strip_sum)(value, base, offset, 1, i, width, x)
-                                     : TYPED(strip_sum)(value, base, offset, 2, i, width, x);
+    const int batch = AMG_BATCH * SLICE_ROWS, ahead = 2 * batch + (int)lane * (AMG_BATCH - 1);
+    if (sizeof(VALUE) < 8) {
+        const amg_local sector = (amg_local)lane * 8; /* of bases */
+        if (sector < width) prefetch_near(base + sector);
+        prefetch(value + ahead - batch);
+    }
+    REAL product = !stored           ? TYPED(strip_sum)(value, base, offset, 0, i, width, x, ahead)
+                   : stored == width ? TYPED(strip_sum)(value, base, offset, 1, i, width, x, ahead)
+                                     : TYPED(strip_sum)(value, base, offset, 2, i, width, x, ahead);
     TYPED(finish_row)(k.u, i, added, TYPED(in_units)(product), sums);
 }
 

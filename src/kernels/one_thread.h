@@ -9,6 +9,11 @@
 #define AMG_UNROLL _Pragma("GCC unroll 16")
 #define AMG_BATCH 1 /* entries that a lane loads before it uses the first; a CPU looks ahead by itself */
 
+/* Hints: that nothing will read this value again soon; that this address will be read, or read at once. */
+#define READ_ONCE(address) (*(address))
+AMG_KERNEL void prefetch(const void *address) { (void)address; }
+AMG_KERNEL void prefetch_near(const void *address) { (void)address; }
+
 /* Reads a slot that other lanes may be claiming. */
 AMG_KERNEL amg_local atomic_read(const amg_local *slot) { return *slot; }
 

@@ -13,7 +13,7 @@
 
 #include "kernels/indexing.h"
 
-enum { SLICE_ROWS = 32 };
+enum { SLICE_ROWS = 32, SPARE_STRIPS = 12 /* after the values and the offsets, for prefetches */ };
 
 /* Some rows of a matrix: map[0], map[1], ..., or the first `count` without a map. */
 typedef struct {
@@ -77,11 +77,12 @@ AMG_KERNEL void slice_widths_kernel(slice_widths_args k, amg_team t, amg_local s
 }
 
 /* Orders the rows of a window by falling length and, if `by_pattern`, then by a hash of where they start.
- * Equal rows keep their order, and so their locality. Sum 0 counts the kinds of row in each window. */
+ * Equal rows keep their order, and so their locality. Sum 0 counts the kinds of row in each window.
+ * Each kind takes a pass, so a trial gives up after `most_kinds`. */
 typedef struct {
     csr a;
     row_set rows;
-    amg_local window;
+    amg_local window, most_kinds;
     bool by_pattern;
     amg_local *out;
 } sort_window_args;
@@ -99,7 +100,7 @@ AMG_KERNEL void sort_window_kernel(sort_window_args k, amg_team t, amg_local win
         kind[p] = row_kind(k, row_at(k.rows, first + p));
         next = AMG_MAX(next, kind[p]);
     }
-    while (placed < count) { /* one pass for each kind */
+    for (amg_local kinds = 0; placed < count && kinds < k.most_kinds; kinds++) {
         amg_local current = team_max(t, next);
         next = 0;
         for (amg_local p = t.lane; p - t.lane < count; p += t.width) {

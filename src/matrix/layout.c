@@ -27,8 +27,9 @@ static double sort_windows(device *d, sort_window_args k) {
 static void sort_rows(device *d, csr a, row_set rows, bool square, amg_local *out) {
     enum { SMALL = 256, LARGE = 2048, SAMPLE = 4 * LARGE };
     row_set sample = {AMG_MIN(rows.count, SAMPLE), rows.map};
-    bool patterned = square && sort_windows(d, (sort_window_args){a, sample, LARGE, true, out}) >= SLICE_ROWS;
-    sort_windows(d, (sort_window_args){a, rows, patterned ? LARGE : SMALL, patterned, out});
+    bool patterned = square && sort_windows(d, (sort_window_args){a, sample, LARGE, 2 * LARGE / SLICE_ROWS,
+                                                                  true, out}) >= SLICE_ROWS;
+    sort_windows(d, (sort_window_args){a, rows, patterned ? LARGE : SMALL, LARGE, patterned, out});
 }
 
 /* Sorting costs a map and scatters the vectors' accesses: about as much as one entry a row. */
@@ -64,7 +65,7 @@ static void slice_part(device *d, csr a, bool square, layout_part *part) {
     s->offset_start = DEVICE_NEW(d, amg_local, count + 1);
     LAUNCH(d, slice_bases, teams(d, count, (double)part->strips / count), a, part->rows, *s);
     part->offset_strips = device_scan(d, s->offset_start, count);
-    s->offset = DEVICE_NEW(d, uint16_t, (size_t)part->offset_strips * SLICE_ROWS);
+    s->offset = DEVICE_NEW(d, uint16_t, ((size_t)part->offset_strips + SPARE_STRIPS) * SLICE_ROWS);
     LAUNCH(d, slice_columns, each(count * SLICE_ROWS), a, part->rows, *s);
     ledger_work(&d->ledger, 0, (int64_t)(4.0 * part->entries + 2 * padded(part->offset_strips)));
 }

@@ -9,7 +9,7 @@ static void store_part(device *d, linear_operator *op, int which, values_args k)
     k.rows = part->rows, k.slice_start = part->s.start;
     if (part->sliced) {
         k.value = op->slice_value[which] =
-            device_alloc(d, (size_t)part->strips * SLICE_ROWS * precision_bytes(op->stored));
+            device_alloc(d, ((size_t)part->strips + SPARE_STRIPS) * SLICE_ROWS * precision_bytes(op->stored));
         amg_local rows = (part->rows.count + SLICE_ROWS - 1) / SLICE_ROWS * SLICE_ROWS;
         LAUNCH_WITH(d, slice_values, teams(d, rows, fmin(4, 0.25 * part->entries / rows)), &k);
     } else if (!op->borrows_values) {

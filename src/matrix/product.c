@@ -88,11 +88,12 @@ static product_sums sample_and_fill(device *d, product_args *k) {
 }
 
 /* Fills in the rows of `out`, whose columns are known. */
-static void multiply_locally(device *d, product_args k, const matrix *b, bool loose, matrix *out) {
-    k.b_end = matrix_row_ends(b);
+static void multiply_locally(device *d, product_args k, const matrix *b, product_options how, matrix *out) {
+    k.b_end = how.b_has_no_long_row && b->rows.entries == b->rows.rows ? NULL : matrix_row_ends(b);
+    k.wanted = how.wanted, k.sorted = how.sorted;
     k.columns = out->space.own + out->space.ghosts;
     k.c = csr_begin(d, k.a.rows);
-    product_sums sums = loose ? sample_and_fill(d, &k) : (product_sums){0};
+    product_sums sums = how.loose ? sample_and_fill(d, &k) : (product_sums){0};
     if (!k.c_end) sums = count_and_fill(d, &k);
     ledger_work(&d->ledger, 2 * (int64_t)sums.products,
                 csr_bytes(k.a) + csr_bytes(k.b) + csr_bytes(k.b_more) + csr_bytes(k.c));
@@ -149,7 +150,7 @@ static csr exchange_rows(comm *c, const matrix *b, const halo *h, bool reversed,
 static matrix multiply_across(comm *c, csr a, const matrix *b, const halo *h, bool reversed,
                               product_options how) {
     device *d = c->device;
-    product_args k = {.a = a, .b = b->rows, .own = b->space.own, .wanted = how.wanted, .sorted = how.sorted};
+    product_args k = {.a = a, .b = b->rows, .own = b->space.own};
     matrix out = {.space = b->space};
     out.space.ghost = NULL;
     amg_local *ghost_map = NULL;
@@ -163,7 +164,7 @@ static matrix multiply_across(comm *c, csr a, const matrix *b, const halo *h, bo
         LAUNCH(d, find_local, each(k.b_more.entries), out.space, global, k.b_more.column);
         device_free(d, global);
     }
-    multiply_locally(d, k, b, how.loose, &out);
+    multiply_locally(d, k, b, how, &out);
     csr_free(d, &k.b_more);
     device_free(d, ghost_map);
     return out;
@@ -176,7 +177,8 @@ matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_option
 matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, const matrix *b) {
     bool alone = c->size == 1;
     matrix parts = {.space = b->space};
-    multiply_locally(c->device, (product_args){.a = r, .b = b->rows, .sorted = alone}, b, false, &parts);
+    multiply_locally(c->device, (product_args){.a = r, .b = b->rows}, b, (product_options){.sorted = alone},
+                     &parts);
     if (alone) return parts;
     matrix sum = multiply_across(c, p->copies, &parts, &p->halo, true, (product_options){.sorted = true});
     csr_free(c->device, &parts.rows);

@@ -7,6 +7,7 @@
 typedef struct {
     bool sorted;             /* put each row in the order of its local columns */
     bool loose;              /* the rows may lie in any order, with gaps, which saves counting them */
+    bool b_has_no_long_row;  /* none has more than one entry */
     const amg_local *wanted; /* optional CSR starts: rows that are empty there stay empty */
 } product_options;
 

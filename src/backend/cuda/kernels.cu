@@ -7,6 +7,26 @@ namespace {
 
 constexpr int block_threads = 256, finish_threads = 1024;
 
+// From Hopper on, a kernel's blocks are placed while the kernel before it drains, and wait here for its
+// results. That hides the gap between two kernels. Every kernel of this file starts with it.
+__device__ __forceinline__ void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#ifndef XLATE
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+#endif
+}
+
+template <class... Parameters, class... Arguments>
+void start(const cuda_state &s, const char *name, void (*kernel)(Parameters...), int blocks, int threads,
+           size_t shared, const Arguments &...arguments) {
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared, s.stream, &early, s.starts_early};
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), name);
+}
+
 // The block's sums, in a fixed order. Thread j gets sum j.
 __device__ __forceinline__ double block_sums(const double *sums, int count) {
     __shared__ double of_warp[AMG_SUMS][finish_threads / warp_lanes];
@@ -39,6 +59,7 @@ __device__ __forceinline__ void leave_sums(const launch &how, const double *sums
 // Block j adds up the partials of sum j.
 __global__ void __launch_bounds__(finish_threads)
     finish_sums(launch how, const double *partials, int blocks) {
+    follow_previous_kernel();
     double sums[AMG_SUMS] = {};
 #pragma unroll 8
     for (int block = threadIdx.x; block < blocks; block += finish_threads)
@@ -49,6 +70,7 @@ __global__ void __launch_bounds__(finish_threads)
 
 template <class Kernel>
 __global__ void __launch_bounds__(block_threads) rows(typename Kernel::args k, launch how) {
+    follow_previous_kernel();
     amg_local i = blockIdx.x * block_threads + threadIdx.x;
     if (i < how.count) Kernel::run(k, how.first + i);
 }
@@ -57,6 +79,7 @@ __global__ void __launch_bounds__(block_threads) rows(typename Kernel::args k, l
 template <class Kernel>
 __global__ void __launch_bounds__(block_threads)
     summed_rows(typename Kernel::args k, launch how, int tiles, double *partials) {
+    follow_previous_kernel();
     double sums[AMG_SUMS] = {};
     unsigned i = blockIdx.x * tiles * block_threads + threadIdx.x;
 #pragma unroll 1
@@ -73,6 +96,7 @@ template <class Kernel, bool FastScratch>
 __global__ void __launch_bounds__(block_threads)
     teamed_rows(typename Kernel::args k, launch how, int tiles, double *partials) {
     extern __shared__ double fast[];
+    follow_previous_kernel();
     double sums[AMG_SUMS] = {};
     int shift = __ffs(how.width) - 1, lane = threadIdx.x & (how.width - 1);
     unsigned team = threadIdx.x >> shift, teams = blockDim.x >> shift;
@@ -104,8 +128,7 @@ struct grid_shape {
 
 int finish(const cuda_state &s, const launch &how, int blocks, const char *name) {
     bool partial = how.sum_count && blocks > 1;
-    if (partial) finish_sums<<<how.sum_count, finish_threads, 0, s.stream>>>(how, s.partials, blocks);
-    check(cudaGetLastError(), name);
+    if (partial) start(s, name, finish_sums, how.sum_count, finish_threads, 0, how, s.partials, blocks);
     return 1 + partial;
 }
 
@@ -116,15 +139,15 @@ template <class Kernel> const typename Kernel::args &args_of(const void *args) {
 template <class Kernel> int launch_rows(void *state, const launch *how, const void *args) {
     const cuda_state &s = state_of(state);
     int blocks = divide_up(how->count, block_threads);
-    rows<Kernel><<<blocks, block_threads, 0, s.stream>>>(args_of<Kernel>(args), *how);
+    start(s, Kernel::name, rows<Kernel>, blocks, block_threads, 0, args_of<Kernel>(args), *how);
     return finish(s, *how, blocks, Kernel::name);
 }
 
 template <class Kernel> int launch_summed(void *state, const launch *how, const void *args) {
     const cuda_state &s = state_of(state);
     grid_shape grid(*how, block_threads);
-    summed_rows<Kernel>
-        <<<grid.blocks, block_threads, 0, s.stream>>>(args_of<Kernel>(args), *how, grid.tiles, s.partials);
+    start(s, Kernel::name, summed_rows<Kernel>, grid.blocks, block_threads, 0, args_of<Kernel>(args), *how,
+          grid.tiles, s.partials);
     return finish(s, *how, grid.blocks, Kernel::name);
 }
 
@@ -140,8 +163,8 @@ template <class Kernel> int launch_teams(void *state, const launch *how, const v
             shape.width *= 2; // fewer, wider teams
     grid_shape grid(shape, threads / shape.width);
     auto kernel = how->scratch ? teamed_rows<Kernel, false> : teamed_rows<Kernel, true>;
-    kernel<<<grid.blocks, threads, threads / shape.width * stride, s.stream>>>(args_of<Kernel>(args), shape,
-                                                                               grid.tiles, s.partials);
+    start(s, Kernel::name, kernel, grid.blocks, threads, threads / shape.width * stride,
+          args_of<Kernel>(args), shape, grid.tiles, s.partials);
     return finish(s, shape, grid.blocks, Kernel::name);
 }
 
@@ -162,7 +185,13 @@ AMG_KERNELS(DESCRIBE, DESCRIBE, DESCRIBE)
 #define TEAM(kernel) launch_teams<kernel##_t>,
 kernel_launcher *const cuda_kernels[KERNEL_COUNT] = {AMG_KERNELS(ROW, SUM, TEAM)};
 
-cudaError_t cuda_check_kernel_image() {
-    cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, finish_sums);
+// Code compiled for an older GPU has no wait, even if it runs on a newer one. Graphs take early starts from
+// CUDA 12.3.
+cudaError_t cuda_check_kernel_image(bool *starts_early) {
+    cudaFuncAttributes attributes = {};
+    cudaError_t error = cudaFuncGetAttributes(&attributes, finish_sums);
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    *starts_early = attributes.ptxVersion >= 90 && AMG_MIN(driver, CUDART_VERSION) >= 12030;
+    return error;
 }

@@ -8,6 +8,12 @@
 #define AMG_UNROLL _Pragma("unroll")
 #define AMG_BATCH 4
 
+#define READ_ONCE(address) __ldcs(address)
+AMG_KERNEL void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+AMG_KERNEL void prefetch_near(const void *address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
 AMG_KERNEL void team_sync(amg_team t) {
     if (t.width > 1) __syncwarp(static_cast<unsigned>(t.members));
 }

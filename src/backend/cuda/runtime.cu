@@ -125,8 +125,9 @@ bool cuda_open(backend *b, node_place place, fault *why) {
     int gpu = place.rank % count;
     describe(gpu, &b->identity);
     double *partials = nullptr;
+    bool starts_early = false;
     cudaError_t error = cudaSetDevice(gpu);
-    if (error == cudaSuccess) error = cuda_check_kernel_image();
+    if (error == cudaSuccess) error = cuda_check_kernel_image(&starts_early);
     if (error == cudaSuccess) error = cudaMalloc(&partials, sizeof(double) * AMG_SUMS * most_blocks);
     if (error != cudaSuccess) {
         cudaGetLastError();
@@ -138,6 +139,7 @@ bool cuda_open(backend *b, node_place place, fault *why) {
 
     cuda_state *s = new cuda_state();
     s->partials = partials;
+    s->starts_early = starts_early;
     check(cudaStreamCreateWithFlags(&s->stream, cudaStreamNonBlocking), "cudaStreamCreate");
     check(cudaEventCreateWithFlags(&s->mark, cudaEventDisableTiming), "cudaEventCreate");
     for (cudaEvent_t &event : s->stamps) check(cudaEventCreate(&event), "cudaEventCreate");

@@ -18,7 +18,8 @@ struct cuda_state {
     cudaStream_t stream;
     cudaEvent_t mark, stamps[BACKEND_STAMPS];
     double *partials;
-    cudaGraph_t loop; // being recorded
+    bool starts_early; // kernels may start before the one before them has ended
+    cudaGraph_t loop;  // being recorded
     unsigned long long loop_condition;
     cusparseContext *sparse; // made on first use
 };
@@ -35,7 +36,7 @@ void cuda_add_graphs(backend *b);
 
 // kernels.cu
 extern kernel_launcher *const cuda_kernels[KERNEL_COUNT];
-cudaError_t cuda_check_kernel_image();
+cudaError_t cuda_check_kernel_image(bool *starts_early);
 
 // primitives.cu
 size_t cuda_scan(void *state, amg_local *values, amg_local count, void *work);

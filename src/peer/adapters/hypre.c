@@ -17,7 +17,8 @@ enum { HAS_CUDA = 0 };
 /* docs/performance.md says how these were chosen. */
 static const char ON_GPU[] = "coarsen_type=8 interp_type=17 p_max_elmts=4 relax_type=7 relax_wt=0.8 "
                              "keep_transpose=1 module_rap2=1 vendor_spgemm=0";
-static const char ON_CPU[] = "coarsen_type=10 interp_type=6 p_max_elmts=4";
+static const char ON_CPU[] = "coarsen_type=10 interp_type=6 p_max_elmts=4 relax_type=7 relax_wt=0.8 "
+                             "keep_transpose=1 agg_num_levels=1";
 
 static HYPRE_Int use_vendor_spgemm(HYPRE_Solver amg, HYPRE_Int use) {
     (void)amg;

@@ -10,8 +10,9 @@
 
 /* docs/performance.md says how these were chosen. */
 static const char KRYLOV[] = "-ksp_type cg -ksp_norm_type unpreconditioned";
-static const char *const PRECONDITIONERS[] = {
-    [PC_AMG] = "-pc_type gamg", [PC_JACOBI] = "-pc_type jacobi", [PC_NONE] = "-pc_type none"};
+static const char *const PRECONDITIONERS[] = {[PC_AMG] = "-pc_type gamg -mg_levels_ksp_max_it 1",
+                                              [PC_JACOBI] = "-pc_type jacobi",
+                                              [PC_NONE] = "-pc_type none"};
 
 static struct {
     const peer_request *request;
