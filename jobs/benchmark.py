@@ -27,12 +27,20 @@ from typing import Any, NamedTuple
 
 Summary = dict[str, Any]
 
-# A peer runs with each of these, beside its defaults, and its fastest solve and its fastest set-up count.
-OTHER_SETTINGS = {
-    ("hypre", "cuda"): ["agg_num_levels=1 agg_interp_type=5 agg_p_max_elmts=4", "agg_num_levels=1 agg_interp_type=4"],
-    ("amgx", "cuda"): ["use_opt_kernels=1, amg:aggressive_levels=1"],
-    ("hypre", "cpu"): ["strong_threshold=0.5", "agg_num_levels=2", "agg_interp_type=5 agg_p_max_elmts=4"],
-    ("petsc", "cpu"): ["-pc_gamg_aggressive_coarsening 0"],
+# A peer runs with each of its settings, and its fastest solve and its fastest set-up count. The first is the one
+# that is expected to solve fastest, and the empty one stands for its defaults.
+TWO_STAGE = "agg_num_levels=1 agg_interp_type=5 agg_p_max_elmts=4"
+MULTIPASS = "agg_num_levels=1 agg_interp_type=4"
+UNDAMPED = "jacobi:relaxation_factor=1"
+SETTINGS = {
+    ("hypre", "cuda", "fd7"): ["", TWO_STAGE, MULTIPASS],
+    ("hypre", "cuda", "q1"): [f"{TWO_STAGE} relax_wt=1", "relax_wt=1", MULTIPASS],
+    ("hypre", "cuda", "q2"): ["relax_wt=1", MULTIPASS],
+    ("amgx", "cuda", "q1"): [UNDAMPED, f"{UNDAMPED}, use_opt_kernels=1, amg:aggressive_levels=1"],
+    ("amgx", "cuda", "q2"): [UNDAMPED],
+    ("hypre", "cpu", "fd7"): ["", TWO_STAGE, "strong_threshold=0.5", "agg_num_levels=2"],
+    ("hypre", "cpu", "q2"): ["relax_wt=1", "relax_wt=1 strong_threshold=0.5", "agg_num_levels=2"],
+    ("petsc", "cpu", "q2"): ["-pc_gamg_aggressive_coarsening 0", "", "-pc_gamg_aggressive_square_graph 0"],
 }
 
 
@@ -69,6 +77,7 @@ class Bench:
     peers: list[str]
     repeats: int
     solves: int
+    tries: int | None
     missed: bool = False
 
     def __post_init__(self) -> None:
@@ -81,7 +90,9 @@ class Bench:
         done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False)
         summary: Summary | None = None if done.returncode else json.loads(done.stdout)
         said = next((line for line in done.stderr.splitlines() if not line.startswith("[")), "")
-        result = times_of([summary]) if summary else f"status {done.returncode}: {said}"
+        result = f"status {done.returncode}: {said}"
+        if summary:
+            result = f"{times_of([summary])}, peak {summary['peak_device_bytes'] or summary['peak_host_bytes']:,} B"
         print(f"-n {ranks} {shlex.join(words)}: {result}", file=sys.stderr, flush=True)
         if summary:
             self.seen |= dict.fromkeys([summary["device"], f"{summary['solver']} {summary['solver_version']}"])
@@ -97,7 +108,7 @@ class Bench:
     def best_of(self, peer: str, case: Case, ranks: int, backend: str, *options: str) -> Times | None:
         tried = [
             self.measure(case, ranks, f"--solver={peer}", f"--solver-options={text}", f"--backend={backend}", *options)
-            for text in ["", *OTHER_SETTINGS.get((peer, backend), [])]
+            for text in SETTINGS.get((peer, backend, case.element), [""])[: self.tries]
         ]
         converged = [times for times in tried if times]
         if not converged:
@@ -217,6 +228,7 @@ def main() -> None:
     parser.add_argument("--launcher", default="mpirun", help="what -n RANKS is added to (default: %(default)s)")
     parser.add_argument("--repeats", type=int, default=3, help="processes for each figure (default: %(default)s)")
     parser.add_argument("--solves", type=int, default=10, help="timed solves of a process (default: %(default)s)")
+    parser.add_argument("--tries", type=int, help="the most settings of a peer for each case (default: all)")
     given = parser.parse_args()
     if not given.program.is_file():
         parser.error(f"{given.program} does not exist; run jobs/quickstart --build-only, or pass --program")
@@ -226,10 +238,10 @@ def main() -> None:
     for wanted, known, kind in ((given.tables, TABLES, "table"), (peers, found, "peer")):
         if unknown := set(wanted) - set(known):
             parser.error(f"there is no {kind} {unknown.pop()}, only: {', '.join(known)}")
-    if min(given.repeats, given.solves) < 1:
-        parser.error("--repeats and --solves must be at least 1")
+    if min(given.repeats, given.solves, 1 if given.tries is None else given.tries) < 1:
+        parser.error("--repeats, --solves and --tries must be at least 1")
 
-    bench = Bench(program, shlex.split(given.launcher), peers, given.repeats, given.solves)
+    bench = Bench(program, shlex.split(given.launcher), peers, given.repeats, given.solves, given.tries)
     for name in given.tables or ["gpu"]:
         TABLES[name](bench)
         print()

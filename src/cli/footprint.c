@@ -11,19 +11,17 @@ typedef struct {
 /* By element, in order of contrast. Anisotropy changes which links are strong in jumps. */
 // clang-format off
 static const growth UNIFORM[] = {
-    [ELEMENT_Q2] = {1, 365, 9.2}, [ELEMENT_Q1] = {1, 259, 8.6}, [ELEMENT_FD7] = {1, 249, 10.8}};
+    [ELEMENT_Q2] = {1, 264, 7}, [ELEMENT_Q1] = {1, 231, 6.7}, [ELEMENT_FD7] = {1, 256, 10}};
 static const growth RANDOM[][8] = {
-    [ELEMENT_Q2] = {{1, 365, 9.2}, {10, 402, 10.2}, {100, 459, 12.4}, {1e4, 476, 13.9}, {1e8, 482, 15.2}},
-    [ELEMENT_Q1] = {{1, 259, 8.6}, {1.5, 298, 10}, {10, 368, 12.5}, {100, 399, 13.6}, {1e8, 405, 15.1}},
-    [ELEMENT_FD7] = {{1, 249, 10.8}, {10, 249, 10.8}, {1e4, 260, 12.2}, {1e8, 266, 13.4}}};
+    [ELEMENT_Q2] = {{1, 264, 7}, {10, 290, 7.4}, {100, 323, 8.5}, {1e4, 332, 9.2}, {1e8, 338, 10.1}},
+    [ELEMENT_Q1] = {{1, 231, 6.7}, {1.5, 266, 7.7}, {10, 321, 9.1}, {100, 348, 9.9}, {1e8, 394, 12.6}},
+    [ELEMENT_FD7] = {{1, 256, 10}, {10, 234, 8.9}, {1e4, 242, 9.9}, {1e8, 261, 11.4}}};
 static const growth ANISOTROPIC[][14] = {
-    [ELEMENT_Q2] = {{0.3, 560, 15}, {0.5, 675, 19.2}, {0.8, 360, 9.1}, {1.4, 360, 9.1}, {1.6, 408, 10.3},
-                    {1.8, 1051, 34.8}, {2, 1856, 74.9}, {3, 1460, 56.7}, {4, 993, 35.5}, {5, 768, 25.1},
-                    {7, 681, 20.9}, {100, 681, 24.5}},
-    [ELEMENT_Q1] = {{0.1, 329, 10.4}, {0.3, 356, 11.6}, {0.5, 263, 8.5}, {0.7, 329, 10.9}, {0.9, 257, 8.5},
-                    {2.5, 245, 7.6}, {3, 365, 12.4}, {6, 320, 10.8}},
-    [ELEMENT_FD7] = {{0.3, 244, 10.2}, {0.4, 271, 12.6}, {0.5, 248, 10.7}, {2.22, 248, 10.7}, {2.23, 528, 28.6},
-                     {3, 438, 24.8}, {4.44, 438, 24.6}, {4.45, 219, 10.9}}};
+    [ELEMENT_Q2] = {{0.3, 401, 9.7}, {0.5, 523, 13.3}, {0.8, 260, 6.8}, {1.4, 267, 6.9}, {1.6, 300, 7.4},
+                    {1.8, 783, 22.9}, {2, 1389, 48.2}, {3, 763, 22.9}, {4, 700, 19.9}, {100, 700, 22.7}},
+    [ELEMENT_Q1] = {{0.1, 252, 6.5}, {0.3, 264, 7.1}, {0.5, 221, 6.1}, {0.7, 277, 7.7}, {0.9, 228, 6.6},
+                    {2.5, 186, 4.6}, {3, 283, 8}, {6, 272, 7.6}},
+    [ELEMENT_FD7] = {{0.4, 256, 9.7}, {0.5, 242, 9.1}, {1, 256, 10}, {2.22, 222, 8.2}, {2.23, 236, 9.5}}};
 // clang-format on
 
 /* `lesser` gets the smaller of the two entries between which the result lies. */
@@ -48,7 +46,7 @@ static growth growth_of(const options *o, growth *lesser) {
 static double array_bytes(const options *o, int ranks, rank_size size, growth g, double offset_bytes) {
     const double rows = size.rows, entries = size.entries, real = o->precision == PRECISION_MIXED ? 4 : 8;
     const double value = real == 4 && o->spmv == SPMV_NATIVE ? 2 : real;
-    const bool sliced = o->backend != BACKEND_CPU && o->spmv == SPMV_NATIVE;
+    const bool sliced = o->spmv == SPMV_NATIVE;
     const double maps = ranks > 1 ? 4 * rows : 0; /* of interior and border rows */
     double system = 12 * entries + 20 * rows;
     /* Of another library, only its copy of A and its Krylov vectors are certain. */
@@ -64,7 +62,7 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g,
 
 footprint footprint_of(const options *o, int ranks, rank_size size) {
     const double process = 100e6, cuda_process = 225e6; /* MPI, HDF5 and the driver */
-    const double accuracy = 1.15, pool_gaps = 1.15;
+    const double accuracy = 1.15, pool_gaps = 1.2;
     static const double inner_length[] = {[ELEMENT_Q2] = 64, [ELEMENT_Q1] = 27, [ELEMENT_FD7] = 7};
     growth lesser, g = growth_of(o, &lesser);
     /* A thin mesh has shorter rows and a smaller hierarchy, of which nothing is certain. */
@@ -72,13 +70,15 @@ footprint footprint_of(const options *o, int ranks, rank_size size) {
     if (fullness < 0.85) g.work *= fullness, g.kept *= fullness, lesser = (growth){0};
     /* Slices need offsets where the rows' pattern changes, as at the ends of grid lines. */
     double offset_bytes = 0.15 + 2 * fmin(1, 40 / cbrt(size.rows + 1.0));
+    /* In random order they need both halves, and rows of many lengths need padding too. */
+    if (o->order == ORDER_RANDOM)
+        offset_bytes = (size.rows > UINT16_MAX ? 4.4 : 2.2) * (o->element == ELEMENT_Q2 ? 1.3 : 1);
     footprint f = {array_bytes(o, ranks, size, g, offset_bytes),
                    array_bytes(o, ranks, size, lesser, 0) / accuracy};
     if (o->backend != BACKEND_CPU && size.rows < 1000 * fullness * inner_length[o->element])
         f.least_arrays /= 2; /* too few long rows for slices, so there is no second copy of A */
     f.device = o->backend == BACKEND_CPU ? 0 : f.arrays;
-    f.host = o->backend == BACKEND_CPU        ? process + f.arrays
-             : o->backend == BACKEND_EMULATED ? process + pool_gaps * f.arrays
-                                              : cuda_process;
+    f.host = o->backend == BACKEND_CPU || o->backend == BACKEND_EMULATED ? process + pool_gaps * f.arrays
+                                                                         : cuda_process;
     return f;
 }

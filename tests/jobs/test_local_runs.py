@@ -1,14 +1,17 @@
 """Studies that really run, under mpirun."""
 
+import csv
+import json
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import h5py
 import pytest
 from amgstudy.jobs.status import case_states
-from harness import PROGRAM
+from harness import PROGRAM, amgscale, launch
 from workspace import AWKWARD, SMALL, wait_until
 
 ONE_RANK = 'kind = "strong"\nranks = 1\n'
@@ -39,6 +42,30 @@ def test_records_are_those_that_the_manifest_describes(work):
             assert record["provenance/environment"].attrs["MPICH_NOTE"] == AWKWARD
     assert seen == [(1, 27, "on"), (1, 27, "off"), (2, 63, "on"), (2, 63, "off")]
     assert not list(work.root.rglob("pwned"))
+
+
+def test_a_study_sweeps_solvers(work):
+    built = json.loads(amgscale("info", "--json").stdout)["solvers"]
+    if not {"hypre", "petsc"} <= set(built):
+        pytest.skip("this build lacks hypre or PETSc")
+    study = f'kind = "weak"\nranks = [1, 2]\n{SMALL}backend = "cpu"\n'
+    if "amgx" not in built:
+        assert "needs the amgx solver" in work.run(study + 'solver = "amgx"', status=4).stderr
+    assert "needs --solver" in work.run(study + 'solver-options = "relax_type=8"', status=2).stderr
+    work.run(study + 'solver = ["amgscale", "hypre", "petsc"]')
+    work.out = work.root / "settings"
+    work.run(study + 'solver = "hypre"\nsolver-options = ["", "relax_type=8 relax_wt=1"]')
+
+    def analyse(*words):
+        done = launch([sys.executable, "-m", "amgstudy", *words])
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    rows = list(csv.DictReader(analyse("table", work.root, "--csv").splitlines()))
+    assert sorted(row["solver"] for row in rows) == 2 * ["amgscale"] + 4 * ["hypre"] + 2 * ["petsc"]
+    assert all(float(row["efficiency"]) > 0 for row in rows)
+    analyse("report", work.root, "--out", work.root / "report.html")
+    assert "relax_type=8" in (work.root / "report.html").read_text()
 
 
 def test_each_failure_has_its_cause_and_spares_the_other_cases(work):

@@ -39,13 +39,17 @@ def line_element(element):
     return stiffness, np.diag(mass.sum(axis=1)) if element == "fd7" else mass
 
 
-def cell_fraction(number):
+def hash_key(key):
     """The hash of docs/problems.md."""
     mask = 2**62 - 1
-    h = (~number + 0x9E3779B97F4A7C15) & mask
+    h = (key + 0x9E3779B97F4A7C15) & mask
     h = ((h ^ h >> 30) * 0xBF58476D1CE4E5B9) & mask
     h = ((h ^ h >> 27) * 0x94D049BB133111EB) & mask
-    return ((h ^ h >> 31) % 2**32) / 2**32
+    return h ^ h >> 31
+
+
+def cell_fraction(number):
+    return hash_key(~number) % 2**32 / 2**32
 
 
 def assemble(element, cells, coefficient, contrast):

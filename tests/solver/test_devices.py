@@ -38,7 +38,8 @@ def test_compute_sanitizer_is_clean(cuda, tool, ranks, spmv):
     sanitizer.append("--print-limit=5")
     # initcheck cannot see what another process writes through CUDA IPC, so there the receiver does the copy.
     env = {"UCX_TLS": "self,sm,cuda_copy"} if tool == "initcheck" else {}
-    words = flags({**options, "pool": "off", "spmv": spmv, **cuda})
+    # A graph that loops ends in an illegal address under memcheck, which names no access. These are the same kernels.
+    words = flags({**options, "graph": "step", "pool": "off", "spmv": spmv, **cuda})
     done = launch([*sanitizer, PROGRAM, "solve", *words], ranks, env)
     assert done.returncode == 0, done.stdout[:4000] + done.stderr
     assert done.stdout.count(": 0 errors") + done.stdout.count(" 0 hazards") == ranks

@@ -120,6 +120,17 @@ def test_rows_too_long_for_fast_scratch(run, tmp_path):
     oracle.assert_galerkin(matrices, prolongators)
 
 
+def test_a_product_larger_than_its_sample_suggests(run, tmp_path):
+    """On one rank, set-up samples one row in eight of A P. Only the others have distant links."""
+    n = 4096
+    sampled = [8 * item + oracle.hash_key(item) % 8 for item in range(n // 8)]
+    others = np.setdiff1d(np.arange(n), sampled)
+    far = sp.csr_matrix((np.full(len(others), -1e-3), (others, np.roll(others, 1000))), shape=(n, n))
+    a = laplacian(n, 1) + far + far.T + 0.01 * sp.identity(n)
+    run(a, random_vector(n))
+    oracle.assert_galerkin(*oracle.hierarchy(tmp_path, a))
+
+
 def test_zero_right_hand_side(run, tmp_path):
     assert run(laplacian(6), np.zeros(216))["iterations"] == 0
     assert not oracle.read(tmp_path, "x").any()

@@ -10,7 +10,8 @@ import oracle
 import pytest
 from harness import BUILD, PROGRAM, amgscale, launch, solve
 
-SMALL = {"element": "q1", "cells": "3,2,2", "refine": 2, "coefficient": "random", "contrast": 100}
+# AmgX would solve anything much smaller directly.
+SMALL = {"element": "q1", "cells": "5,4,4", "refine": 2, "coefficient": "random", "contrast": 100}
 
 
 @functools.cache
@@ -38,7 +39,7 @@ def peer(request):
 def check_against_scipy(folder, ranks, options):
     run = solve(ranks, dump=folder, out=folder / "run.h5", **SMALL, **options)
     a, b, x = (oracle.read(folder, name) for name in "Abx")
-    assert abs(a - oracle.assemble("q1", (12, 8, 8), "random", 100)).max() < 1e-12
+    assert abs(a - oracle.assemble("q1", (20, 16, 16), "random", 100)).max() < 1e-12
     assert run["residual"] == pytest.approx(oracle.residual(a, b, x), rel=1e-4)
     assert 1e-11 < run["residual"] <= 1e-8
     assert (run["status"], run["solver"], run["backend"]) == ("converged", options["solver"], options["backend"])

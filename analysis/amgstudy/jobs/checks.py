@@ -36,11 +36,13 @@ def _check_memory(study: Study, case: Case) -> str:
     return f"{sizes}, so it may not fit" if need * (1 + PLAN_ERROR) > job.gpu_memory_gib else ""
 
 
-def _missing_backend(study: Study, case: Case) -> str:
-    backend, program = case.options.get("backend", "auto"), case.build.program
-    if backend == "auto" or backend in program.backends:
-        return ""
-    return f"{study.path} needs the {backend} back end, but {program.path} has only {', '.join(program.backends)}"
+def _missing_part(study: Study, case: Case) -> str:
+    program = case.build.program
+    for option, kind, built in (("backend", "back end", program.backends), ("solver", "solver", program.solvers)):
+        wanted = case.options.get(option, "auto")
+        if wanted != "auto" and wanted not in built:
+            return f"{study.path} needs the {wanted} {kind}, but {program.path} has only {', '.join(built)}"
+    return ""
 
 
 def check(study: Study, cases: list[Case], dry_run: bool) -> list[str]:
@@ -53,7 +55,7 @@ def check(study: Study, cases: list[Case], dry_run: bool) -> list[str]:
     warnings = []
     for case in cases:
         if case.repeat == 1:
-            missing = _missing_backend(study, case)
+            missing = _missing_part(study, case)
             if missing and not dry_run:
                 raise StudyError(missing, status=4)
             warnings += [missing, _check_memory(study, case)]

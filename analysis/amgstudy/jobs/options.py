@@ -42,6 +42,8 @@ def _value(field: Field, row: Mapping[str, Any]) -> Value:
             return _choice(field, row["choices"])
         case "triple":
             return re.sub(r" *[,x] *", ",", ",".join(item.line() for item in field.items()).lower())
+        case "text":
+            return " ".join(str(field.value).split())
         case "path":
             return str(field.file().resolve())
     # An option that takes a word or a file.

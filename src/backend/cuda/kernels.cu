@@ -12,9 +12,6 @@ constexpr int block_threads = 256, finish_threads = 1024;
 __device__ __forceinline__ void follow_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-#ifndef XLATE
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
 #endif
 }
 
