@@ -9,7 +9,7 @@
     ROW(renumber) ROW(ghost_bounds) TEAM(transpose_keys) ROW(transpose_starts) ROW(transpose_fill) \
     ROW(copies_pattern) ROW(measure_rows) TEAM(pack_rows) ROW(add_returned) TEAM(export_rows) \
     /* product.h */ \
-    TEAM(product_count) TEAM(product_fill) \
+    TEAM(product_count) TEAM(product_fill) TEAM(tighten) \
     /* slices.h */ \
     TEAM(flag_border) SUM(split_rows) TEAM(slice_widths) TEAM(sort_window) TEAM(slice_bases) \
     ROW(slice_columns) \

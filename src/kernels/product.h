@@ -18,7 +18,7 @@ enum { REGION_SPACING = 8, REGION_RUN = 64 /* consecutive rows that share a regi
 
 typedef struct {
     csr a, b, b_more;           /* row j of B is row j - b.rows of b_more once j reaches b.rows */
-    const amg_local *b_end;     /* where each row of b ends; without it, row j is entry j */
+    const amg_local *b_end;     /* where each row of b ends */
     amg_local own;              /* b's columns from here on become ghost_map[column - own] ... */
     const amg_local *ghost_map; /* ... if there is a map */
     const amg_local *wanted;    /* optional CSR starts: where that row is empty, so is C's */
@@ -58,12 +58,9 @@ AMG_KERNEL amg_local product_a_end(product_args k, amg_local i) {
 
 AMG_KERNEL product_row product_b_row(product_args k, amg_local j) {
     bool more = j >= k.b.rows;
+    const amg_local *start = more ? k.b_more.start + (j - k.b.rows) : k.b.start + j;
     product_row row = {more ? k.b_more.column : k.b.column, more ? NULL : k.ghost_map,
-                       more ? k.b_more.value : k.b.value, j, j + 1};
-    if (more || k.b_end) {
-        const amg_local *start = more ? k.b_more.start + (j - k.b.rows) : k.b.start + j;
-        row.first = *start, row.end = *(more ? start + 1 : k.b_end + j);
-    }
+                       more ? k.b_more.value : k.b.value, *start, *(more ? start + 1 : k.b_end + j)};
     return row;
 }
 
@@ -204,6 +201,25 @@ AMG_KERNEL void product_fill_kernel(product_fill_args k, amg_team t, amg_local i
             for (amg_local other = 0; other < length; other++) position += table[other] < column;
         k.c.column[start + position] = column;
         k.c.value[start + position] = sum[j];
+    }
+}
+
+/* Copies loose rows end to end. Without room for columns, only counts into to.start. */
+typedef struct {
+    csr from;
+    const amg_local *end;
+    csr to;
+} tighten_args;
+
+AMG_KERNEL void tighten_kernel(tighten_args k, amg_team t, amg_local i) {
+    const amg_local first = k.from.start[i], length = k.end[i] - first;
+    if (!k.to.column) {
+        if (!t.lane) k.to.start[i] = length;
+        return;
+    }
+    FOR_LANES (t, j, 0, length) {
+        k.to.column[k.to.start[i] + j] = k.from.column[first + j];
+        k.to.value[k.to.start[i] + j] = k.from.value[first + j];
     }
 }
 

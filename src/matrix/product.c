@@ -87,14 +87,26 @@ static product_sums sample_and_fill(device *d, product_args *k) {
     return sums;
 }
 
-/* Fills in the rows of `out`, whose columns are known. */
+static void tighten(device *d, matrix *m) {
+    if (!m->row_end) return;
+    tighten_args copy = {m->rows, m->row_end, csr_begin(d, m->rows.rows)};
+    LAUNCH_WITH(d, tighten, each(m->rows.rows), &copy);
+    csr_make_room(d, &copy.to, true);
+    LAUNCH_WITH(d, tighten, csr_teams(d, m->rows), &copy);
+    csr_free(d, &m->rows);
+    DEVICE_FREE(d, m->row_end);
+    m->rows = copy.to;
+}
+
+/* Fills in the rows of `out`, whose columns are known. They may be loose. */
 static void multiply_locally(device *d, product_args k, const matrix *b, product_options how, matrix *out) {
-    k.b_end = how.b_has_no_long_row && b->rows.entries == b->rows.rows ? NULL : matrix_row_ends(b);
+    k.b_end = matrix_row_ends(b);
     k.wanted = how.wanted, k.sorted = how.sorted;
     k.columns = out->space.own + out->space.ghosts;
     k.c = csr_begin(d, k.a.rows);
-    product_sums sums = how.loose ? sample_and_fill(d, &k) : (product_sums){0};
+    product_sums sums = sample_and_fill(d, &k);
     if (!k.c_end) sums = count_and_fill(d, &k);
+
     ledger_work(&d->ledger, 2 * (int64_t)sums.products,
                 csr_bytes(k.a) + csr_bytes(k.b) + csr_bytes(k.b_more) + csr_bytes(k.c));
     out->rows = k.c, out->row_end = k.c_end;
@@ -174,13 +186,17 @@ matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_option
     return multiply_across(c, a->rows, b, &a->halo, false, how);
 }
 
-matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, const matrix *b) {
-    bool alone = c->size == 1;
+matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, matrix *b) {
+    device *d = c->device;
+    const bool alone = c->size == 1;
     matrix parts = {.space = b->space};
-    multiply_locally(c->device, (product_args){.a = r, .b = b->rows}, b, (product_options){.sorted = alone},
-                     &parts);
+    multiply_locally(d, (product_args){.a = r, .b = b->rows}, b, (product_options){.sorted = alone}, &parts);
+    b->space.ghost = NULL;
+    matrix_free(d, b);
+    tighten(d, &parts);
     if (alone) return parts;
     matrix sum = multiply_across(c, p->copies, &parts, &p->halo, true, (product_options){.sorted = true});
-    csr_free(c->device, &parts.rows);
+    matrix_free(d, &parts);
+    tighten(d, &sum);
     return sum;
 }

@@ -6,18 +6,17 @@
 
 typedef struct {
     bool sorted;             /* put each row in the order of its local columns */
-    bool loose;              /* the rows may lie in any order, with gaps, which saves counting them */
-    bool b_has_no_long_row;  /* none has more than one entry */
     const amg_local *wanted; /* optional CSR starts: rows that are empty there stay empty */
 } product_options;
 
-/* Collective. A B, where `a` is connected and the rows of `b` are divided like its columns. */
+/* Collective. A B, where `a` is connected and the rows of `b` are divided like its columns.
+ * The result's rows may be loose, but those of `a` and `b` may not. */
 matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_options how);
 
 /* Collective. P' B, where `p` is connected both ways, `r` is the transpose of its local rows, and the rows
- * of `b` are divided like those of `p`, and may be loose. Each rank multiplies what it has, and sends the
- * finished parts of other ranks' rows to their owners: these are fewer than the rows of B that the owners
- * would fetch. */
-matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, const matrix *b);
+ * of `b` are divided like those of `p`, and may be loose. Frees `b`. Each rank multiplies what it has, and
+ * sends the finished parts of other ranks' rows to their owners: these are fewer than the rows of B that the
+ * owners would fetch. */
+matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, matrix *b);
 
 #endif

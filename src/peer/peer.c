@@ -2,6 +2,8 @@
 
 #include "peer/export.h"
 
+#include <malloc.h>
+
 static void *allocate(void *context, size_t bytes) {
     device *d = context;
     void *memory = device_alloc(d, bytes);
@@ -38,6 +40,14 @@ static void check_fit(const peer *p, peer_sizes sizes, fault *f) {
                   phrase_count(sizes.unknowns).text, name);
 }
 
+/* Our warm set-up finds its pages mapped already, so the library's should too. */
+static void pool_host_memory(void) {
+#ifdef M_MMAP_MAX
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+#endif
+}
+
 void peer_open(peer *p, const peer_adapter *adapter, comm *c, const options *o, peer_sizes sizes) {
     device *d = c->device;
     const backend *b = &d->backend;
@@ -47,6 +57,7 @@ void peer_open(peer *p, const peer_adapter *adapter, comm *c, const options *o, 
                 c};
     check_fit(p, sizes, &d->fault);
     if (comm_agree(c)) return;
+    if (o->pool == SWITCH_ON) pool_host_memory();
     adapter->open(&p->request, &p->version, &p->settings, &d->fault);
     p->opened = true;
     comm_agree(c);

@@ -6,7 +6,7 @@
 #include <amgx_c.h>
 #include <string.h>
 
-/* docs/performance.md says how these were chosen. */
+/* The fastest that we know for the 7-point stencil. docs/peers.md repeats them. */
 static const char KRYLOV[] =
     "solver(main)=PCG, main:monitor_residual=1, main:store_res_history=1, main:norm=L2, "
     "main:convergence=ABSOLUTE";

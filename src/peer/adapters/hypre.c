@@ -14,7 +14,7 @@ enum { HAS_CUDA = 1 };
 enum { HAS_CUDA = 0 };
 #endif
 
-/* docs/performance.md says how these were chosen. */
+/* The fastest that we know for the 7-point stencil. docs/peers.md repeats them. */
 static const char ON_GPU[] = "coarsen_type=8 interp_type=17 p_max_elmts=4 relax_type=7 relax_wt=0.8 "
                              "keep_transpose=1 module_rap2=1 vendor_spgemm=0";
 static const char ON_CPU[] = "coarsen_type=10 interp_type=6 p_max_elmts=4 relax_type=7 relax_wt=0.8 "

@@ -8,7 +8,7 @@
 #include <petscksp.h>
 #undef OPTION_REAL
 
-/* docs/performance.md says how these were chosen. */
+/* The fastest that we know for the 7-point stencil. docs/peers.md repeats them. */
 static const char KRYLOV[] = "-ksp_type cg -ksp_norm_type unpreconditioned";
 static const char *const PRECONDITIONERS[] = {[PC_AMG] = "-pc_type gamg -mg_levels_ksp_max_it 1",
                                               [PC_JACOBI] = "-pc_type jacobi",
