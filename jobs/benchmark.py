@@ -19,6 +19,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -184,11 +185,39 @@ def cpu(bench: Bench, cases: list[Case], counts: list[int], least: float | None)
             row(case, ranks, ours, *theirs, solve, bench.lead(ours.setup, (x.setup for x in theirs if x), least))
 
 
-def messages(bench: Bench) -> None:
-    """A level's exchanges reach a rank's neighbours at most, so they bound the busiest rank's messages."""
+def read_traffic(path: str) -> tuple[int, list[tuple[int, int]]]:
+    """The busiest rank's messages in a solve's iterations, and each level's most receivers for A, and for R or P."""
     import h5py
 
-    heading("Case", "Ranks", "Iterations", "Levels", "Most neighbours, by level", "Messages an iteration", "Reductions")
+    with h5py.File(path) as record:
+        counts, sends, uses = (
+            record[name][:] for name in ("counters/solve", "patterns/messages", "patterns/exchanges")
+        )
+    sent: Counter[int] = Counter()
+    for count in counts[counts["operation"] != b"check"]:
+        sent[count["rank"]] += count["messages"]
+    uses = uses[uses["phase"] == b"solve_cold"]
+
+    def receivers(level: int, transfers: bool) -> int:
+        used = uses[uses["level"] == level]
+        patterns = {use["pattern"] for use in used if (use["operation"] in (b"restrict", b"prolong")) == transfers}
+        triples = {(send["pattern"], send["sender"], send["receiver"]) for send in sends if send["pattern"] in patterns}
+        return max(Counter(triple[:2] for triple in triples).values(), default=0)
+
+    return max(sent.values()), [(receivers(i, False), receivers(i, True)) for i in range(uses["level"].max() + 1)]
+
+
+def messages(bench: Bench) -> None:
+    """The cycle fixes each level's exchanges, so those and the neighbours bound the messages."""
+    products = [3, 4, 6]  # with A, on level 0, level 1 and the rest; R and P have one each
+    names = [
+        "Levels",
+        "Neighbours by level, for A + for R or P",
+        "They explain",
+        "Messages an iteration",
+        "Reductions a solve",
+    ]
+    heading("Case", "Ranks", "Iterations", *names)
     for case in (Case("fd7", 5), Case("q2", 4)):
         first = 0
         for ranks in (8, 27, 64):
@@ -196,16 +225,17 @@ def messages(bench: Bench) -> None:
                 run = bench.run(case, ranks, "--weak", "--backend=cpu", "--solves=1", f"--out={folder}/run.h5")
                 if not run:
                     sys.exit("amgscale failed")
-                with h5py.File(f"{folder}/run.h5") as record:
-                    counts, parts = record["counters/solve"][:], record["level_parts"][:]
-            iterations, levels = run["iterations"], range(len(run["levels"]))
+                sent, neighbours = read_traffic(f"{folder}/run.h5")
+            iterations, levels = run["iterations"], run["levels"]
             first = first or iterations
-            looped = counts[counts["operation"] != b"check"]
-            busiest = max(looped["messages"][looped["rank"] == rank].sum() for rank in range(ranks)) / iterations
-            neighbours = ", ".join(str(parts["neighbours"][parts["level"] == level].max()) for level in levels)
-            reductions = sum(level["reductions"] for level in run["levels"])
-            judged = bench.judge(iterations, "d", most=first + 2)
-            row(case, ranks, judged, len(levels), neighbours, f"{busiest:.0f}", reductions)
+            explained = sum(products[min(level, 2)] * a + 2 * p for level, (a, p) in enumerate(neighbours))
+            cells = [
+                bench.judge(iterations, "d", most=first + 2),
+                len(levels),
+                ", ".join(f"{a} + {p}" for a, p in neighbours),
+            ]
+            cells += [explained, bench.judge(sent / iterations, ".0f", most=explained)]
+            row(case, ranks, *cells, sum(level["reductions"] for level in levels))
 
 
 TABLES: dict[str, Callable[[Bench], None]] = {
