@@ -156,3 +156,9 @@ const char *options_choice(const options *o, const char *name) {
     const option *entry = option_find(name, &(fault){0});
     return entry->choices[*(const int *)((const char *)o + entry->offset)];
 }
+
+int options_precision(const options *o) {
+    if (o->pc != PC_AMG || o->solver != SOLVER_AMGSCALE) return PRECISION_DOUBLE;
+    if (o->precision != PRECISION_AUTO) return o->precision;
+    return o->ksp == KSP_PIPECG ? PRECISION_DOUBLE : PRECISION_MIXED;
+}

@@ -11,8 +11,9 @@ enum { RHS_SINES, RHS_ONES };
 enum { COEFFICIENT_CONSTANT, COEFFICIENT_CHECKERBOARD, COEFFICIENT_RANDOM, COEFFICIENT_ANISOTROPIC };
 enum { ORDER_NATURAL, ORDER_RANDOM };
 enum { SOLVER_AMGSCALE, SOLVER_HYPRE, SOLVER_PETSC, SOLVER_AMGX };
+enum { KSP_CG, KSP_PIPECG, KSP_GMRES, KSP_GCR };
 enum { PC_AMG, PC_JACOBI, PC_NONE };
-enum { PRECISION_MIXED, PRECISION_DOUBLE };
+enum { PRECISION_AUTO, PRECISION_MIXED, PRECISION_DOUBLE };
 enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_KOKKOS, BACKEND_EMULATED };
 enum { SPMV_NATIVE, SPMV_CUSPARSE };
 enum { AWARE_AUTO, AWARE_ON, AWARE_OFF, AWARE_UNCHECKED };
@@ -27,7 +28,7 @@ typedef struct {
     bool weak;
     double contrast;
 
-    int solver, ksp, pc, max_it, solves, precision, coarse_rows, rank_rows, lanczos_steps;
+    int solver, ksp, restart, pc, max_it, solves, precision, coarse_rows, rank_rows, lanczos_steps;
     double rtol;
     char solver_options[OPTION_PATH_SIZE];
 
@@ -82,6 +83,9 @@ const char *option_text(const option *entry, const options *o, phrase *buffer);
 
 /* The name of a choice option's present value. */
 const char *options_choice(const options *o, const char *name);
+
+/* The precision in effect, which is never auto. */
+int options_precision(const options *o);
 
 /* Reads `--name value`, `--name=value` and `--flag`. */
 bool options_read_arguments(options *o, int count, char *const *arguments, fault *f);

@@ -43,7 +43,11 @@ bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
         return fault_set(f, AMGSCALE_BAD_INPUT,
                          "--%s needs --solver amgscale, since the messages of %s are not seen",
                          o->verify_halos ? "verify-halos" : "timeout", options_choice(o, "solver"));
-    if (o->pc != PC_AMG || o->solver != SOLVER_AMGSCALE) o->precision = PRECISION_DOUBLE;
+    if (ok && o->ksp != KSP_CG && o->solver != SOLVER_AMGSCALE && o->solver != SOLVER_PETSC)
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "--ksp %s needs --solver amgscale or petsc; %s runs with cg here",
+                         options_choice(o, "ksp"), options_choice(o, "solver"));
+    o->precision = options_precision(o);
     return ok;
 }
 

@@ -80,6 +80,26 @@ static void reduce(comm *c, double *values, int count, MPI_Op op) {
 
 void comm_sum(comm *c, double *values, int count) { reduce(c, values, count, MPI_SUM); }
 
+MPI_Request comm_sum_begin(comm *c, double *values, int count) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (c->size == 1 || c->failed) return request;
+    double start = host_seconds();
+    MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, c->mpi, &request);
+    book_collectives(c, 1, start);
+    return request;
+}
+
+/* Also after a fault: every rank has begun the sum, and MPI must let go of the values. */
+void comm_sum_end(comm *c, MPI_Request *request) {
+    if (*request == MPI_REQUEST_NULL) return;
+    const transfer reduction = {comm_site(c), "a reduction"};
+    device_timeline_idle(c->device, true);
+    watch_enter(&reduction);
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+    watch_leave();
+    device_timeline_idle(c->device, false);
+}
+
 double comm_max(comm *c, double value) {
     reduce(c, &value, 1, MPI_MAX);
     return value;

@@ -45,6 +45,10 @@ void comm_blame(comm *c, bad_message bad);
 void comm_sum(comm *c, double *values, int count);
 double comm_max(comm *c, double value);
 
+/* The sum in two halves, with other work between them. Until the end, `values` belongs to MPI. */
+MPI_Request comm_sum_begin(comm *c, double *values, int count);
+void comm_sum_end(comm *c, MPI_Request *request);
+
 /* The first `count` of the device's sums, added over the ranks. */
 void comm_read_sums(comm *c, double *sums, int count);
 

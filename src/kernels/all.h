@@ -6,6 +6,7 @@
 #include "kernels/cg.h"
 #include "kernels/coarsen.h"
 #include "kernels/dense.h"
+#include "kernels/krylov.h"
 #include "kernels/list.h"
 #include "kernels/poisson.h"
 #include "kernels/product.h"

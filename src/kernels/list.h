@@ -27,6 +27,8 @@
     SUM(roots_decide) ROW(roots_flag) ROW(number_roots) ROW(join) ROW(tentative) ROW(prolongator) ROW(inherit) \
     /* cg.h */ \
     ROW(cg_step) SUM(cg_residual) ROW(cg_direction) \
+    /* krylov.h */ \
+    ROW(rescale) TEAM(multi_dot) TEAM(multi_dot_finish) SUM(multi_update) SUM(pipecg_update) \
     /* poisson.h */ \
     ROW(poisson_count) ROW(poisson_rows) ROW(poisson_error)
 // clang-format on

@@ -1,5 +1,7 @@
 #include "record/tables.h"
 
+#include "record/copies.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -25,8 +27,10 @@ void print_setting(FILE *out, const report *r) {
             options_choice(o, "rhs"), o->order == ORDER_RANDOM ? ", random order" : "",
             phrase_count(s->unknowns).text, plural(s->unknowns), phrase_count(s->nonzeros).text,
             plural(s->nonzeros));
+    phrase method = phrase_of(o->ksp == KSP_GMRES || o->ksp == KSP_GCR ? "%s(%d)" : "%s",
+                              options_choice(o, "ksp"), o->restart);
     if (o->solver == SOLVER_AMGSCALE)
-        fprintf(out, "Solver    %s, pc %s, %s precision, %s products, rtol %g\n", options_choice(o, "ksp"),
+        fprintf(out, "Solver    %s, pc %s, %s precision, %s products, rtol %g\n", method.text,
                 options_choice(o, "pc"), options_choice(o, "precision"), options_choice(o, "spmv"), o->rtol);
     else
         fprintf(out, "Solver    %s %s, rtol %g: %s\n", s->solver, s->solver_version, o->rtol,
@@ -125,4 +129,5 @@ void print_results(FILE *out, const report *r) {
     if (!r->levels.count) return;
     fputc('\n', out);
     print_levels(out, r);
+    if (report_has_counters(r) && r->options.pc != PC_AMG) print_copies(out, r);
 }

@@ -1,7 +1,5 @@
 /* Conjugate gradients, with two reductions an iteration. */
-#include "solver/solver.h"
-
-static amg_local rows_of(const solver *s) { return s->system->a.rows.rows; }
+#include "solver/methods.h"
 
 static cg_vectors vectors_of(const solver *s, const double *q, const void *zs) {
     return (cg_vectors){&s->progress->state, s->x,        s->r,        s->p, q,
@@ -76,11 +74,6 @@ void cg_capture(solver *s) {
     device_graph_end(d, &s->iteration);
 }
 
-static void note_residual(solver *s, int iteration, double residual) {
-    s->history.count = (size_t)iteration;
-    LIST_ADD(&s->history, double) = residual;
-}
-
 /* Runs one iteration or, in a graph that loops, many. Then the host knows their outcome and residuals. */
 static void run_burst(solver *s, double rhs_norm) {
     device *d = s->comm->device;
@@ -96,14 +89,12 @@ static void run_burst(solver *s, double rhs_norm) {
     if (s->graph != GRAPH_OFF) device_graph_book(d, &s->iteration, known->passes - passes);
 
     const int last = known->state.iterations;
-    const double residual = sqrt(known->state.rr) / rhs_norm;
     for (int i = first; i < last; i++) note_residual(s, i, sqrt(known->rr[i % CG_BURST]) / rhs_norm);
-    note_residual(s, last, residual);
-    if (s->observer.iteration_done) s->observer.iteration_done(s->observer.context, last, residual);
+    announce_residual(s, last, sqrt(known->state.rr) / rhs_norm);
 }
 
 /* Iterates from the present x and r, with a fresh direction, until there is an outcome. */
-static void run_iterations(solver *s, solve_result *result) {
+void cg_run(solver *s, solve_result *result) {
     device *d = s->comm->device;
     const double norm = result->rhs_norm;
     const cg_state *state = &s->known.state;
@@ -120,32 +111,4 @@ static void run_iterations(solver *s, solve_result *result) {
     update_direction(s, NULL);
     result->outcome = state->outcome;
     result->iterations = state->iterations;
-}
-
-static solve_result start_from_zero(solver *s, const double *b) {
-    device *d = s->comm->device;
-    device_scope(d, 0, OP_VECTOR);
-    device_zero(d, s->x, (size_t)rows_of(s) * sizeof *s->x);
-    ledger_work(&d->ledger, 0, rows_of(s) * (int64_t)(sizeof *s->x + sizeof *s->p));
-    solve_result result = {.rhs_norm = copy_with_norm(s->comm, rows_of(s), b, s->r), .residual = 1};
-    if (result.rhs_norm == 0) result.residual = 0;
-    if (!isfinite(result.rhs_norm)) result.outcome = CG_NOT_FINITE;
-    if (!result.outcome && result.residual <= s->rtol) result.outcome = CG_CONVERGED;
-    note_residual(s, 0, result.residual);
-    return result;
-}
-
-solve_result solver_solve(solver *s, const double *b) {
-    solve_result result = start_from_zero(s, b);
-    while (!result.outcome) {
-
-        run_iterations(s, &result);
-        if (result.outcome == CG_INDEFINITE_PRECONDITIONER && solver_retreat(s)) {
-            result = start_from_zero(s, b);
-            continue;
-        }
-        /* The recurrence only says when to look. If it has drifted, carry on from the true residual. */
-        check_judge(&result, check_residual(s->comm, &s->check, b, s->x, s->r), s->rtol, s->max_it);
-    }
-    return result;
 }

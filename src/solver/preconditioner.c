@@ -1,6 +1,7 @@
 #include "solver/preconditioner.h"
 
 #include "base/options.h"
+#include "kernels/krylov.h"
 #include "kernels/scaling.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@ preconditioner preconditioner_create(comm *c, int kind, const amg_settings *sett
                                      const linear_system *system, const layout *fine_layout) {
     device *d = c->device;
     const amg_local rows = system->a.rows.rows;
-    preconditioner pc = {.precision = kind == PC_AMG ? settings->precision : FP64};
+    preconditioner pc = {.rows = rows, .precision = kind == PC_AMG ? settings->precision : FP64};
     diagonal_scaling scaling = matrix_scaling(c, &system->a, NULL);
     if (scaling.null_rows)
         fault_set(&d->fault, AMGSCALE_BAD_INPUT,
@@ -33,6 +34,26 @@ preconditioner preconditioner_create(comm *c, int kind, const amg_settings *sett
 
 const void *preconditioner_apply(comm *c, const preconditioner *pc, double *sum) {
     return pc->amg ? amg_cycle(c, pc->amg, sum) : pc->input;
+}
+
+static void rescale(device *d, const preconditioner *pc, rescale_args k) {
+    const size_t scale_bytes = pc->scale ? precision_bytes(pc->precision) : 0;
+    k.scale = pc->scale, k.scale_precision = pc->precision;
+    device_scope(d, 0, OP_VECTOR);
+    LAUNCH_WITH(d, rescale, each(pc->rows), &k);
+    ledger_work(&d->ledger, (pc->scale ? 2 : 1) * (int64_t)pc->rows,
+                (int64_t)(precision_bytes(k.from_precision) + precision_bytes(k.to_precision) + scale_bytes) *
+                    pc->rows);
+}
+
+void preconditioner_solve(comm *c, const preconditioner *pc, const double *r, double norm, double *z) {
+    if (!pc->scale) {
+        rescale(c->device, pc, (rescale_args){r, z, FP64, FP64, .factor = 1});
+        return;
+    }
+    rescale(c->device, pc, (rescale_args){r, pc->input, FP64, pc->precision, .factor = 1 / norm});
+    const void *output = preconditioner_apply(c, pc, NULL);
+    rescale(c->device, pc, (rescale_args){output, z, pc->precision, FP64, .factor = norm});
 }
 
 bool preconditioner_retreat(preconditioner *pc) {

@@ -1,10 +1,11 @@
-/* Preconditioners, all of the form S M S with a diagonal S. The caller applies S, inside its own kernels. */
+/* Preconditioners, all of the form S M S with a diagonal S. CG applies S inside its own kernels. */
 #ifndef AMG_SOLVER_PRECONDITIONER_H
 #define AMG_SOLVER_PRECONDITIONER_H
 
 #include "amg/amg.h"
 
 typedef struct {
+    amg_local rows;
     amg_precision precision; /* of these two, and of the output */
     void *scale;             /* device: S, near 1; NULL for the identity */
     void *input;             /* device */
@@ -15,9 +16,13 @@ typedef struct {
 preconditioner preconditioner_create(comm *c, int kind, const amg_settings *settings,
                                      const linear_system *system, const layout *fine_layout);
 
-/* Collective. Returns M input. Unless M is the identity, leaves this rank's part of input . output in `sum`.
- */
+/* Collective. Returns M input. Unless M is the identity, leaves this rank's part of input . output in `sum`
+ * (device; optional). */
 const void *preconditioner_apply(comm *c, const preconditioner *pc, double *sum);
+
+/* Collective. z = S M S r, both in fp64. `norm` is about that of r, and keeps the input in the range of fp32.
+ */
+void preconditioner_solve(comm *c, const preconditioner *pc, const double *r, double norm, double *z);
 
 /* Local. Changes to settings that are positive definite for certain. False if there is nothing to change. */
 bool preconditioner_retreat(preconditioner *pc);

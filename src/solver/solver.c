@@ -1,14 +1,34 @@
 /* Sets a solver up and takes it down. */
-#include "solver/solver.h"
+#include "solver/methods.h"
 
 #include <stdlib.h>
+
+static void allocate_vectors(solver *s, int restart) {
+    device *d = s->comm->device;
+    const amg_local rows = rows_of(s), columns = s->layout.columns;
+    const bool restarted = s->ksp == KSP_GMRES || s->ksp == KSP_GCR;
+    s->x = DEVICE_NEW(d, double, columns);
+    if (!restarted) s->p = DEVICE_NEW(d, double, columns);
+    s->r = DEVICE_NEW(d, double, rows);
+    if (!restarted) s->q = DEVICE_NEW(d, double, rows);
+    if (restarted) s->basis = basis_create(d, rows, columns, AMG_MIN(restart, s->max_it));
+    if (s->ksp == KSP_PIPECG) s->pipelined = DEVICE_NEW(d, double, (size_t)rows *PIPECG_VECTORS);
+    if (s->ksp != KSP_CG) return;
+    s->sums = DEVICE_ZEROS(d, double, CG_SUMS);
+    s->progress = DEVICE_ZEROS(d, cg_progress, 1);
+}
 
 solver *solver_create(comm *c, const linear_system *system, const options *o, solver_observer observer) {
     device *d = c->device;
     const matrix *a = &system->a;
     solver *s = HOST_NEW(solver, 1);
-    *s = (solver){.comm = c, .system = system, .observer = observer, .rtol = o->rtol, .max_it = o->max_it};
-    amg_settings settings = {.precision = o->precision == PRECISION_MIXED ? FP32 : FP64,
+    *s = (solver){.comm = c,
+                  .system = system,
+                  .observer = observer,
+                  .rtol = o->rtol,
+                  .ksp = o->ksp,
+                  .max_it = o->max_it};
+    amg_settings settings = {.precision = options_precision(o) == PRECISION_MIXED ? FP32 : FP64,
                              .format = o->spmv == SPMV_CUSPARSE ? FORMAT_LIBRARY : FORMAT_SLICES,
                              .coarse_rows = o->coarse_rows,
                              .rank_rows = o->rank_rows,
@@ -24,15 +44,10 @@ solver *solver_create(comm *c, const linear_system *system, const options *o, so
     device_scope(d, 0, OP_FORMAT);
     s->a = operator_create(d, &s->layout, (entry_scaling){0}, FP64);
     check_create(d, &s->check, a);
-    s->x = DEVICE_NEW(d, double, s->layout.columns);
-    s->p = DEVICE_NEW(d, double, s->layout.columns);
-    s->r = DEVICE_NEW(d, double, a->rows.rows);
-    s->q = DEVICE_NEW(d, double, a->rows.rows);
-    s->sums = DEVICE_ZEROS(d, double, CG_SUMS);
-    s->progress = DEVICE_ZEROS(d, cg_progress, 1);
+    allocate_vectors(s, o->restart);
     if (comm_agree(c)) return s;
-    /* MPI calls cannot be captured. */
-    s->graph = c->size == 1 && d->backend.graph_begin ? o->graph : GRAPH_OFF;
+    /* MPI calls cannot be captured, nor can the scalar steps that the other methods take on the host. */
+    s->graph = c->size == 1 && s->ksp == KSP_CG && d->backend.graph_begin ? o->graph : GRAPH_OFF;
     if (s->graph == GRAPH_ON && !d->backend.graphs_loop) s->graph = GRAPH_STEP;
     cg_capture(s);
     device_scope(d, 0, OP_FORMAT);
@@ -56,6 +71,7 @@ void solver_destroy(solver *s) {
     check_free(d, &s->check);
     device_free(d, s->x), device_free(d, s->r), device_free(d, s->p), device_free(d, s->q);
     device_free(d, s->sums), device_free(d, s->progress);
+    basis_free(d, &s->basis), device_free(d, s->pipelined);
     list_free(&s->history);
     free(s);
 }

@@ -1,8 +1,9 @@
-/* Preconditioned conjugate gradients on one linear system. */
+/* A preconditioned Krylov method on one linear system. */
 #ifndef AMG_SOLVER_SOLVER_H
 #define AMG_SOLVER_SOLVER_H
 
 #include "base/options.h"
+#include "solver/basis.h"
 #include "solver/check.h"
 #include "solver/preconditioner.h"
 
@@ -18,7 +19,7 @@ typedef struct {
     const linear_system *system;
     solver_observer observer;
     double rtol;
-    int max_it;
+    int ksp, max_it;
 
     layout layout;
     linear_operator a;
@@ -30,6 +31,9 @@ typedef struct {
     cg_progress known;            /* to the host */
     device_graph iteration;
     int graph; /* a choice of --graph; may be set to off for a solve, to time its parts */
+
+    basis basis;       /* of GMRES and GCR, which have no p or q */
+    double *pipelined; /* device: the further vectors of pipelined CG */
 
     list history; /* doubles: the relative residual of the last solve, before each iteration and at the end */
 } solver;
@@ -46,8 +50,5 @@ solve_result solver_solve(solver *s, const double *b);
 bool solver_retreat(solver *s);
 
 void solver_destroy(solver *s);
-
-/* For solver.c. Records the iterations as a graph, if this solver uses one. */
-void cg_capture(solver *s);
 
 #endif

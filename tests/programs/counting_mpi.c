@@ -14,11 +14,13 @@
 
 static struct {
     long messages, bytes, offnode_messages, offnode_bytes, received_bytes, collectives;
+    long overlapped_sends; /* made while a non-blocking reduction was under way */
     long buffers, unreadable_buffers, harness_calls;
 } count, zero;
 
 static FILE *out;
 static int world_rank, probe[2];
+static MPI_Request reduction = MPI_REQUEST_NULL;
 static long node_ranks, sends_left;
 
 static long setting(const char *name) {
@@ -54,6 +56,7 @@ static void note_send(const void *buffer, int items, MPI_Datatype type, int to, 
     if (--sends_left == 0) raise(SIGKILL);
     long bytes = inspect(buffer, items, type);
     count.messages++, count.bytes += bytes;
+    count.overlapped_sends += reduction != MPI_REQUEST_NULL;
     if (node_ranks && to / node_ranks != world_rank / node_ranks)
         count.offnode_messages++, count.offnode_bytes += bytes;
 }
@@ -65,9 +68,10 @@ static void end_stretch(void) {
             "{\"messages\": %ld, \"message_bytes\": %ld, \"offnode_messages\": %ld, "
             "\"offnode_message_bytes\": %ld, "
             "\"received_bytes\": %ld, \"reductions\": %ld, \"buffers\": %ld, \"unreadable_buffers\": %ld, "
-            "\"harness_calls\": %ld}\n",
+            "\"harness_calls\": %ld, \"overlapped_sends\": %ld}\n",
             count.messages, count.bytes, count.offnode_messages, count.offnode_bytes, count.received_bytes,
-            count.collectives, count.buffers, count.unreadable_buffers, count.harness_calls);
+            count.collectives, count.buffers, count.unreadable_buffers, count.harness_calls,
+            count.overlapped_sends);
     count = zero;
 }
 
@@ -105,6 +109,19 @@ int MPI_Irecv(void *buf, int items, MPI_Datatype type, int from, int tag, MPI_Co
               MPI_Request *request) {
     if (is_solvers(comm)) count.received_bytes += inspect(buf, items, type);
     return PMPI_Irecv(buf, items, type, from, tag, comm, request);
+}
+
+int MPI_Iallreduce(const void *s, void *r, int n, MPI_Datatype t, MPI_Op op, MPI_Comm comm,
+                   MPI_Request *request) {
+    count.collectives += is_solvers(comm);
+    int status = PMPI_Iallreduce(s, r, n, t, op, comm, request);
+    reduction = *request;
+    return status;
+}
+
+int MPI_Wait(MPI_Request *request, MPI_Status *status) {
+    if (*request == reduction) reduction = MPI_REQUEST_NULL;
+    return PMPI_Wait(request, status);
 }
 
 #define SEND(name)                                                                                           \

@@ -145,3 +145,9 @@ def test_a_missing_diagonal_is_refused(run):
     a = laplacian(6).tolil()
     a[200, 200] = 0
     assert "no positive, finite diagonal" in run(a, np.ones(216), converges=False)["outcome"]
+
+
+@pytest.mark.parametrize("ksp", ["pipecg", "gmres", "gcr"])
+def test_other_methods_with_extreme_entries_and_an_exact_first_step(run, ksp):
+    assert run(1e60 * laplacian(8), np.full(512, 1e-60), ksp=ksp, precision="mixed")["iterations"] <= 20
+    assert run(sp.identity(64), np.ones(64), ksp=ksp, pc="none")["iterations"] <= 2

@@ -1,0 +1,96 @@
+/* Flexible GMRES and GCR. Both minimise the residual over directions that they keep, so the preconditioner
+ * need not be linear. GMRES preconditions the newest basis vector, and GCR the residual. */
+#include "solver/methods.h"
+
+#include <string.h>
+
+/* Within a cycle, one pass of classical Gram-Schmidt loses orthogonality as the residual falls. */
+static const double SECOND_PASS_BELOW = 1e-6, REACH = 1e-14;
+
+/* Adds direction j. Takes the residual's norm, and returns the next one, or a negative number if A maps the
+ * direction into the span of the others. */
+typedef double step_function(solver *s, int j, double norm, int passes);
+
+/* Preconditions `from`, whose norm is about `norm`, into direction j. Its product with A, orthogonalised,
+ * becomes vector `to` of V. Fills column j down to that vector's norm, and returns the last pass's sums. */
+static const double *extend(solver *s, int j, const double *from, double norm, int to, int passes) {
+    comm *c = s->comm;
+    basis *b = &s->basis;
+    double *z = block_vector(b->z, j), *column = basis_column(b, j);
+    preconditioner_solve(c, &s->pc, from, norm, z);
+    device_scope(c->device, 0, OP_PRODUCT);
+    operator_apply(c, &s->a, (update){.x = {z, 1}, .y = block_vector(b->v, to)}, NULL);
+
+    device_scope(c->device, 0, OP_VECTOR);
+    const double *r = from == s->r ? from : NULL, *sums = NULL;
+    memset(column, 0, (size_t)to * sizeof *column);
+    do sums = basis_orthogonalise(c, b, to, r, column);
+    while (--passes);
+    column[to] = sqrt(sums[SUM_WW]);
+    return sums;
+}
+
+static void normalise(solver *s, const double *from, double norm, int to) {
+    update u = {.x = {from, 1 / norm}, .y = block_vector(s->basis.v, to)};
+    vector_combine(s->comm->device, rows_of(s), FP64, u, NULL);
+}
+
+static void rotate(double *pair, double cosine, double sine) {
+    const double upper = cosine * pair[0] + sine * pair[1];
+    pair[1] = cosine * pair[1] - sine * pair[0];
+    pair[0] = upper;
+}
+
+/* Givens rotations keep Arnoldi's Hessenberg matrix triangular. */
+static double gmres_step(solver *s, int j, double norm, int passes) {
+    basis *b = &s->basis;
+    double *column = basis_column(b, j);
+    if (!j) normalise(s, s->r, norm, 0), b->projection[0] = norm;
+    extend(s, j, block_vector(b->v, j), 1, j + 1, passes);
+    if (column[j + 1] > 0) normalise(s, block_vector(b->v, j + 1), column[j + 1], j + 1);
+
+    for (int i = 0; i < j; i++) rotate(column + i, b->cosine[i], b->sine[i]);
+    const double length = hypot(column[j], column[j + 1]);
+    if (length == 0) return -1;
+    b->cosine[j] = column[j] / length, b->sine[j] = column[j + 1] / length;
+    column[j] = length, b->projection[j + 1] = 0;
+    rotate(b->projection + j, b->cosine[j], b->sine[j]);
+    return fabs(b->projection[j + 1]);
+}
+
+/* The directions stay as they are, and R accounts for that at the end, which saves a multi-update a step.
+ * The next norm comes from this step's sums. Where cancellation hides a fall, the next step's r.r shows it.
+ */
+static double gcr_step(solver *s, int j, double norm, int passes) {
+    basis *b = &s->basis;
+    const double *sums = extend(s, j, s->r, norm, j, passes), length = basis_column(b, j)[j];
+    if (length == 0) return -1;
+    const double along = b->projection[j] = sums[SUM_WR] / length, rr = sums[SUM_OF_RR];
+    const double *v = block_vector(b->v, j);
+    normalise(s, v, length, j);
+    vector_combine(s->comm->device, rows_of(s), FP64,
+                   (update){.x = {v, -along}, .add = {{s->r, 1}}, .y = s->r}, NULL);
+    return sqrt(larger(1e-14 * rr, rr - along * along));
+}
+
+static void run_cycle(solver *s, solve_result *result, step_function *step) {
+    device *d = s->comm->device;
+    const double first = result->residual * result->rhs_norm;
+    int count = 0;
+    device_scope(d, 0, OP_VECTOR);
+    for (double norm = first; !result->outcome && count < s->basis.z.count;) {
+        norm = step(s, count, norm, norm < SECOND_PASS_BELOW * first ? 2 : 1);
+        if (!(norm >= 0 && norm < INFINITY)) {
+            result->outcome = norm < 0 ? CG_INDEFINITE_MATRIX : CG_NOT_FINITE;
+            break;
+        }
+        count++, result->iterations++;
+        announce_residual(s, result->iterations, norm / result->rhs_norm);
+        result->outcome = judge_recurrence(s, result, norm, REACH);
+    }
+    basis_correct(d, &s->basis, count, s->x);
+}
+
+void gmres_run(solver *s, solve_result *result) { run_cycle(s, result, gmres_step); }
+
+void gcr_run(solver *s, solve_result *result) { run_cycle(s, result, gcr_step); }
