@@ -1,5 +1,6 @@
 """Runs the amgscale program for the tests. docs/development.md lists the variables read here."""
 
+import functools
 import json
 import os
 import shlex
@@ -55,3 +56,19 @@ def solve(ranks=1, env=None, status=0, **options):
     done = amgscale("solve", "--json", ranks=ranks, env=env, **{"solves": 1, **options})
     assert done.returncode == status, done.stderr
     return json.loads(done.stdout)
+
+
+@functools.cache
+def kokkos_space():
+    """The version of Kokkos and its default execution space, or nothing if the build has none."""
+    text = json.loads(amgscale("info", "--json").stdout)["kokkos_version"]
+    return tuple(word.strip("()") for word in text.split())
+
+
+def on_gpu(machine):
+    return machine["backend"] == "cuda" or (machine["backend"] == "kokkos" and kokkos_space()[1] in ("Cuda", "HIP"))
+
+
+def on_host(machine):
+    """Whether these options select a back end that has no memory of its own."""
+    return machine["backend"] != "emulated" and not on_gpu(machine)

@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool is_gpu;
+    gpu_runtime runtime;    /* whose buffers MPI would get */
     bool separate_memory;   /* the host reaches device memory by copies only */
     bool needs_many_rows;   /* to keep it busy: it runs many thousands at a time */
     int warp;               /* the widest team */
@@ -107,6 +108,12 @@ typedef struct {
 bool backend_open(backend *b, int kind, node_place place, fault *why);
 
 bool backend_is_built(int kind);
+
+/* Whether it works in the host's own memory. A Kokkos that is not built is taken to be for a GPU. */
+bool backend_runs_on_host(int kind);
+
+/* With its default execution space; empty if it is not built. */
+const char *backend_kokkos_version(void);
 
 /* The GPUs that this process can see. Describes the first `room`, and opens none. */
 int backend_list_gpus(device_identity *gpus, int room, fault *why);

@@ -29,9 +29,33 @@ static int cuda_list_gpus(device_identity *gpus, int room, fault *why) {
 static void cuda_choose_gpu_early(int node_rank) { (void)node_rank; }
 #endif
 
-bool backend_is_built(int kind) {
-    return kind == BACKEND_CPU || kind == BACKEND_EMULATED || (kind == BACKEND_CUDA && HAVE_CUDA);
+#ifdef AMGSCALE_HAVE_KOKKOS
+#include "backend/kokkos/entry.h"
+enum { HAVE_KOKKOS = 1 };
+#else
+enum { HAVE_KOKKOS = 0 };
+
+static bool kokkos_open(backend *b, node_place place, fault *why) {
+    (void)b, (void)place;
+    return fault_set(why, AMGSCALE_MACHINE,
+                     "this build has no Kokkos back end; configure with -DAMGSCALE_KOKKOS=ON");
 }
+
+static const char *kokkos_version(void) { return ""; }
+
+static bool kokkos_runs_on_host(void) { return false; }
+#endif
+
+bool backend_is_built(int kind) {
+    return kind == BACKEND_CPU || kind == BACKEND_EMULATED || (kind == BACKEND_CUDA && HAVE_CUDA) ||
+           (kind == BACKEND_KOKKOS && HAVE_KOKKOS);
+}
+
+bool backend_runs_on_host(int kind) {
+    return kind == BACKEND_CPU || (kind == BACKEND_KOKKOS && kokkos_runs_on_host());
+}
+
+const char *backend_kokkos_version(void) { return kokkos_version(); }
 
 bool backend_open(backend *b, int kind, node_place place, fault *why) {
     *b = (backend){0};
@@ -39,7 +63,7 @@ bool backend_open(backend *b, int kind, node_place place, fault *why) {
     case BACKEND_CPU: return cpu_open(b, place);
     case BACKEND_EMULATED: return emulated_open(b, place, why);
     case BACKEND_CUDA: return cuda_open(b, place, why);
-    default: return fault_set(why, AMGSCALE_MACHINE, "this build has no Kokkos back end");
+    default: return kokkos_open(b, place, why);
     }
 }
 

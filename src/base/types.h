@@ -15,6 +15,8 @@ typedef uint64_t amg_key;   /* names a row whatever the partition; unique, and b
 
 enum { AMG_MAX_LEVELS = 24 };
 
+typedef enum { GPU_CUDA, GPU_HIP } gpu_runtime;
+
 /* FIXED16 holds [-1, 1] in steps of 2^-15: the entries of a definite matrix scaled to a unit diagonal. */
 typedef enum { FP64, FP32, FIXED16 } amg_precision;
 

@@ -50,16 +50,16 @@ static bool choose_backend(const machine *m, backend *b, report *r, node_place p
 
 static void choose_gpu_aware(const machine *m, const backend *b, report *r, fault *f) {
     options *o = &r->options;
+    mpi_ask_about(b->runtime);
     const mpi_flavour *mpi = mpi_flavour_loaded();
     bool asks = (o->gpu_aware == AWARE_AUTO && !mpi->guesses) || o->gpu_aware == AWARE_ON;
     bool able = asks && group_all(m->group, mpi->is_gpu_aware());
     /* The emulated device lends its memory to any MPI. */
     if (o->gpu_aware == AWARE_ON && !able && !b->lend)
-        fault_set(
-            f, AMGSCALE_MACHINE,
-            "--gpu-aware on, but %s does not report CUDA support here: %s; or run with --gpu-aware off%s",
-            mpi->name, mpi->how_to_enable,
-            b->is_gpu ? "" : ". This run has no GPU; --backend emulated takes both modes without one");
+        fault_set(f, AMGSCALE_MACHINE,
+                  "--gpu-aware on, but %s does not report %s support here: %s; or run with --gpu-aware off%s",
+                  mpi->name, mpi_runtime_name(), mpi->how_to_enable,
+                  b->is_gpu ? "" : ". This run has no GPU; --backend emulated takes both modes without one");
     if (o->gpu_aware == AWARE_AUTO) o->gpu_aware = able && b->separate_memory ? AWARE_ON : AWARE_OFF;
     r->setting.gpu_aware = o->gpu_aware != AWARE_OFF && b->separate_memory;
     if (o->gpu_aware != AWARE_OFF && !b->separate_memory)
@@ -75,7 +75,7 @@ typedef struct {
 static void detect_sharing(machine *m, const backend *b, report *r, node_place place) {
     resources mine = {0};
     bool known = !sched_getaffinity(0, sizeof mine.cpus, &mine.cpus);
-    SET_TEXT(mine.gpu, b->identity.uuid);
+    SET_TEXT(mine.gpu, b->identity.uuid[0] ? b->identity.uuid : b->identity.pci);
     resources *all = group_share(m->node, &mine, sizeof mine);
     int confined = 0; /* ranks that can run only where this one can */
     for (const resources *other = all; other < all + place.ranks; other++) {

@@ -51,8 +51,9 @@ static void try_each_kind(const machine *m, report *r) {
 static void describe_probe(report *r, const machine *m, int argc, char **argv) {
     r->probe = (probe_report){mpi_flavour_loaded()->is_gpu_aware(), UNKNOWN_COUNT, UNKNOWN_COUNT};
     if (r->setting.is_gpu && r->setting.gpu_aware && !r->probe.mpi_reports_gpu_support)
-        facts_add(&r->notes, "gpu_aware",
-                  "this MPI does not report CUDA support, so device buffers may crash it; they come last");
+        facts_add(
+            &r->notes, "gpu_aware",
+            "this MPI does not report support for this GPU, so device buffers may crash it; they come last");
     job_describe(r, m, (const int[3]){0}, argc, argv);
 }
 

@@ -14,10 +14,17 @@ static long number_in(const char *variable) {
 }
 
 /* These extensions are looked up by name, because the library need not have them. */
-static bool ask_cuda_support(void) {
+static bool ask_by_name(const char *name) {
     int (*query)(void) = NULL;
-    *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    *(void **)&query = dlsym(RTLD_DEFAULT, name);
     return query && query();
+}
+
+static bool ask_cuda_support(void) { return ask_by_name("MPIX_Query_cuda_support"); }
+
+/* Open MPI's name, and MPICH's. */
+static bool ask_hip_support(void) {
+    return ask_by_name("MPIX_Query_rocm_support") || ask_by_name("MPIX_Query_hip_support");
 }
 
 static bool ask_mpich(void) {
@@ -31,15 +38,21 @@ static bool ask_cray(void) {
     return number_in("MPICH_GPU_SUPPORT_ENABLED") && host_has_library("libmpi_gtl_cuda");
 }
 
+static bool ask_cray_about_hip(void) {
+    return number_in("MPICH_GPU_SUPPORT_ENABLED") && host_has_library("libmpi_gtl_hsa");
+}
+
 static bool ask_mvapich(void) { return number_in("MV2_USE_CUDA") || number_in("MVP_ENABLE_GPU"); }
 
 static bool ask_intel(void) { return number_in("I_MPI_OFFLOAD") != 0; }
 
-/* Derivatives come before what they derive from, whose name they may also print. */
-static const struct {
+typedef struct {
     const char *signature;
     mpi_flavour flavour;
-} known[] = {
+} known_mpi;
+
+/* Derivatives come before what they derive from, whose name they may also print. */
+static const known_mpi for_cuda[] = {
     {"CRAY MPICH",
      {"Cray MPICH",
       "set MPICH_GPU_SUPPORT_ENABLED=1, and link with a craype-accel-nvidia module loaded so that "
@@ -57,22 +70,40 @@ static const struct {
     {"", {"this MPI", "see its manual, or try --gpu-aware unchecked", ask_mpich}},
 };
 
+static const known_mpi for_hip[] = {
+    {"CRAY MPICH",
+     {"Cray MPICH",
+      "set MPICH_GPU_SUPPORT_ENABLED=1, and link with a craype-accel-amd module loaded so that "
+      "libmpi_gtl_hsa is used",
+      ask_cray_about_hip, .workaround = "MPICH_GPU_IPC_ENABLED=0"}},
+    {"Open MPI", {"Open MPI", "use version 5 or later, configured --with-rocm", ask_hip_support}},
+    {"MPICH", {"MPICH", "use a build configured --with-hip and set MPIR_CVAR_ENABLE_GPU=1", ask_hip_support}},
+    {"", {"this MPI", "see its manual, or try --gpu-aware unchecked", ask_hip_support}},
+};
+
+static gpu_runtime asked_about = GPU_CUDA;
+
+void mpi_ask_about(gpu_runtime runtime) { asked_about = runtime; }
+
+const char *mpi_runtime_name(void) { return asked_about == GPU_HIP ? "HIP" : "CUDA"; }
+
 const mpi_flavour *mpi_flavour_loaded(void) {
-    int i = 0;
-    while (!strcasestr(mpi_library_version(), known[i].signature)) i++;
-    return &known[i].flavour;
+    const known_mpi *known = asked_about == GPU_HIP ? for_hip : for_cuda;
+    while (!strcasestr(mpi_library_version(), known->signature)) known++;
+    return &known->flavour;
 }
 
 const char *mpi_advice(void) {
     static list advice;
     if (advice.count) return text_of(&advice);
     const mpi_flavour *mpi = mpi_flavour_loaded();
+    text_append(&advice, "%s support ", mpi_runtime_name());
     if (!mpi->is_gpu_aware())
-        text_append(&advice, "CUDA support is not reported by %s: %s", mpi->name, mpi->how_to_enable);
+        text_append(&advice, "is not reported by %s: %s", mpi->name, mpi->how_to_enable);
     else if (mpi->workaround)
-        text_append(&advice, "CUDA support is on in %s: try %s", mpi->name, mpi->workaround);
+        text_append(&advice, "is on in %s: try %s", mpi->name, mpi->workaround);
     else
-        text_append(&advice, "CUDA support seems on in %s; to be sure, %s", mpi->name, mpi->how_to_enable);
+        text_append(&advice, "seems on in %s; to be sure, %s", mpi->name, mpi->how_to_enable);
     text_append(&advice, "; or run with --gpu-aware off");
     return text_of(&advice);
 }

@@ -1,8 +1,8 @@
-/* Which MPI is loaded, and whether it takes CUDA buffers. Local. */
+/* Which MPI is loaded, and whether it takes a GPU's buffers. Local. */
 #ifndef AMG_COMM_AWARE_H
 #define AMG_COMM_AWARE_H
 
-#include <stdbool.h>
+#include "base/types.h"
 
 typedef struct {
     const char *name;
@@ -11,6 +11,10 @@ typedef struct {
     bool guesses;               /* from a variable alone, which is too little for --gpu-aware auto */
     const char *workaround;     /* for faults although it is on; NULL if none is known */
 } mpi_flavour;
+
+/* Says whose buffers all that follows is about. Until then they are CUDA's. */
+void mpi_ask_about(gpu_runtime runtime);
+const char *mpi_runtime_name(void);
 
 /* Decided at run time, since a program may run on another MPI than it was linked with. Needs no MPI_Init. */
 const mpi_flavour *mpi_flavour_loaded(void);

@@ -5,7 +5,7 @@
 #include "kernels/kernel.h"
 
 /* Along an axis, nodes run from 0 to degree * cells. The first and the last are on the boundary. */
-typedef struct {
+typedef struct mesh {
     int cells[3], grid[3], degree;
     bool star;     /* nodes couple along the axes only */
     bool shuffled; /* each rank's rows are in random order */

@@ -7,7 +7,7 @@
 typedef enum { FIELD_CONSTANT, FIELD_CHECKERBOARD, FIELD_RANDOM } coefficient_field;
 
 typedef struct {
-    mesh mesh;
+    struct mesh mesh; /* C++ wants the tag where a member takes the name of its type */
     node_box own;
     double h;
     /* The 1-D element: whole numbers over `divisor`, so that entries which cancel are exactly zero. */

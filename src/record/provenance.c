@@ -22,7 +22,7 @@ void provenance_of_build(list *facts) {
     facts_add(facts, "cuda_compiler", AMGSCALE_CUDA_COMPILER);
     facts_add(facts, "cuda_flags", AMGSCALE_CUDA_FLAGS);
     facts_add(facts, "cuda_architectures", AMGSCALE_CUDA_ARCHITECTURES);
-    facts_add(facts, "kokkos_version", "");
+    facts_add(facts, "kokkos_version", backend_kokkos_version());
     facts_add(facts, "hdf5_version", phrase_of("%u.%u.%u", major, minor, release).text);
     facts_add(facts, "mpi", mpi_flavour_loaded()->name);
     facts_add(facts, "mpi_version", mpi_library_version());
@@ -35,10 +35,31 @@ static bool starts_with_any(const char *text, const char *const *prefixes) {
 }
 
 static void note_library(void *text, const char *path) {
-    static const char *const wanted[] = {
-        "libmpi",  "libopen-", "libpmi",   "libuc",    "libfabric", "libcxi",      "libpsm",  "libibverbs",
-        "libmlx",  "libxpmem", "libgdr",   "libnccl",  "libcuda",   "libcusparse", "libhdf5", "mca_pml",
-        "mca_mtl", "mca_btl",  "libHYPRE", "libpetsc", "libamgx",   NULL};
+    static const char *const wanted[] = {"libmpi",
+                                         "libopen-",
+                                         "libpmi",
+                                         "libuc",
+                                         "libfabric",
+                                         "libcxi",
+                                         "libpsm",
+                                         "libibverbs",
+                                         "libmlx",
+                                         "libxpmem",
+                                         "libgdr",
+                                         "libnccl",
+                                         "libcuda",
+                                         "libcusparse",
+                                         "libhdf5",
+                                         "mca_pml",
+                                         "mca_mtl",
+                                         "mca_btl",
+                                         "libHYPRE",
+                                         "libpetsc",
+                                         "libamgx",
+                                         "libkokkos",
+                                         "libtrilinos_kokkos",
+                                         "libamdhip",
+                                         NULL};
     const char *slash = strrchr(path, '/');
     if (!starts_with_any(slash ? slash + 1 : path, wanted)) return;
     char resolved[PATH_MAX]; /* the file's own name has the full version */
@@ -103,6 +124,7 @@ static bool is_recorded(const char *name) {
                                           "SLURM_GPU",
                                           "SLURM_MPI_TYPE",
                                           "AMGSCALE_EMULATED_",
+                                          "AMGSCALE_KOKKOS_",
                                           NULL};
     /* Open MPI's launcher passes its own addresses and keys under the same prefix as users' settings. */
     static const char *const launchers[] = {"OMPI_MCA_orte_",

@@ -1,5 +1,6 @@
 #include "record/tables.h"
 
+#include "backend/backend.h"
 #include "record/copies.h"
 
 #include <math.h>
@@ -12,7 +13,7 @@ void print_machine(FILE *out, const report *r) {
     fprintf(out, "Machine   %d rank%s", s->ranks, plural(s->ranks));
     if (s->grid[0]) fprintf(out, " (grid %s)", s->grid);
     fprintf(out, " on %d node%s, %s: %s", s->nodes, plural(s->nodes), s->backend, s->device);
-    fprintf(out, r->options.backend == BACKEND_CPU ? "\n" : ", GPU-aware MPI %s\n",
+    fprintf(out, backend_runs_on_host(r->options.backend) ? "\n" : ", GPU-aware MPI %s\n",
             s->gpu_aware ? "on" : "off");
     for (size_t i = 0; i < r->notes.count; i++)
         fprintf(out, "Note      %s\n", ((const fact *)r->notes.items)[i].value);

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-/* Within a cycle, one pass of classical Gram-Schmidt loses orthogonality as the residual falls. */
-static const double SECOND_PASS_BELOW = 1e-6, REACH = 1e-14;
+/* Within a cycle, one pass of classical Gram-Schmidt loses orthogonality as the residual falls.
+ * What it has lost by then still limits how far that cycle can go. */
+static const double SECOND_PASS_BELOW = 1e-6, REACH = 1e-11;
 
 /* Adds direction j. Takes the residual's norm, and returns the next one, or a negative number if A maps the
  * direction into the span of the others. */

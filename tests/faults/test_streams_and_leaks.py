@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import BUILD, flags, launch
+from harness import BUILD, flags, launch, on_host
 
 SMALL = {"element": "fd7", "refine": 3, "coarse_rows": 20, "rank_rows": 20, "rtol": 0.1}
 
@@ -15,7 +15,7 @@ def output_of(program, *words, ranks=2):
 
 
 def test_a_send_waits_for_slow_packing(machine):
-    if machine["backend"] == "cpu":
+    if on_host(machine):
         pytest.skip("the CPU has no queue")
     assert output_of("stream_race", "careful", *flags(machine)) == [[0]]
     assert output_of("stream_race", "hasty", *flags(machine)) > [[0]]

@@ -52,7 +52,8 @@ def test_amgstudy_installs_alone_offline_and_then_one_pip_install_adds_amgscale(
     assert call(*dry_run, cwd=tmp_path, PATH=str(BUILD)).count("Wrote ") == 3
 
     pip(python, "uninstall", "--yes", "amgstudy")
-    pip(python, "install", "--no-compile", ROOT, "--config-settings=cmake.define.AMGSCALE_CUDA=OFF")
+    left_out = [f"--config-settings=cmake.define.AMGSCALE_{name}=OFF" for name in ("CUDA", "KOKKOS")]
+    pip(python, "install", "--no-compile", ROOT, *left_out)
     assert amgstudy.__version__ in call(tools / "amgscale", "--version")
     (tmp_path / "study.toml").write_text('kind = "weak"\nranks = [1, 2]\n[options]\nrefine = 2')
     path = os.pathsep.join(

@@ -96,7 +96,7 @@ static int wrong_ghosts(const machine *m, bool hasty) {
         keep_the_gpu_busy(d, zeros, work);
     else
         slow_down_the_emulator(&d->backend);
-    if (hasty) d->backend.wait_for_mark = NULL;
+    if (hasty) d->backend.mark = d->backend.wait_for_mark = NULL; /* Kokkos waits at the mark itself */
     halo_fill(c, &h, vector, sizeof *vector);
     device_download(d, values, vector, sizeof values, CAUSE_OUTPUT);
 

@@ -2,9 +2,10 @@
 
 import functools
 import json
+import re
 
 import pytest
-from harness import amgscale
+from harness import amgscale, kokkos_space, on_gpu
 
 MACHINES = {
     "cpu": {"backend": "cpu"},
@@ -12,6 +13,8 @@ MACHINES = {
     "emulated-on": {"backend": "emulated", "gpu_aware": "on"},
     "cuda-off": {"backend": "cuda", "gpu_aware": "off"},
     "cuda-on": {"backend": "cuda", "gpu_aware": "on"},
+    "kokkos-off": {"backend": "kokkos", "gpu_aware": "off"},
+    "kokkos-on": {"backend": "kokkos", "gpu_aware": "on"},
 }
 
 
@@ -25,7 +28,26 @@ def mpi_is_gpu_aware():
     return amgscale("solve", backend="cpu", gpu_aware="on", refine=1, solves=1).returncode == 0
 
 
+@functools.cache
+def kokkos_refusal(name):
+    """Why Kokkos's GPU cannot be used in this mode; empty if it can."""
+    done = amgscale("solve", refine=1, solves=1, **MACHINES[name])
+    return done.stderr if re.search("cannot start|does not report", done.stderr) else ""
+
+
+def check_kokkos(name):
+    if not kokkos_space():
+        pytest.skip("this build has no Kokkos")
+    if not on_gpu(MACHINES[name]):
+        if name == "kokkos-on":
+            pytest.skip("this Kokkos runs on the host")
+    elif kokkos_refusal(name):
+        pytest.skip(kokkos_refusal(name))
+
+
 def available(name):
+    if name.startswith("kokkos"):
+        check_kokkos(name)
     if name.startswith("cuda") and not gpu_is_present():
         pytest.skip("no CUDA GPU")
     if name == "cuda-on" and not mpi_is_gpu_aware():
@@ -48,6 +70,11 @@ def backend(request):
 @pytest.fixture(params=["cuda-off", "cuda-on"])
 def cuda(request):
     return available(request.param)
+
+
+@pytest.fixture
+def kokkos():
+    return available("kokkos-off")
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import oracle
 import pytest
-from harness import BUILD, PROGRAM, launch, solve
+from harness import BUILD, PROGRAM, launch, on_gpu, on_host, solve
 
 WRAPPER = BUILD / "tests" / "libcounting_mpi.so"
 DEEP = {"element": "q1", "cells": "5,4,4", "refine": 2, "coefficient": "random", "coarse_rows": 20, "rank_rows": 100}
@@ -52,7 +52,7 @@ def test_mpi_sees_what_the_ledger_says(counted):
 
 def test_staging(counted, machine):
     record, seen = counted
-    staged = machine.get("gpu_aware") == "off"
+    staged = not on_host(machine) and machine["gpu_aware"] == "off"
     for rank, stretches in enumerate(seen):
         for phase in record["counters"]:
             sent = total(record, phase, "message_bytes", rank=rank) - total(record, phase, "control_bytes", rank=rank)
@@ -60,7 +60,7 @@ def test_staging(counted, machine):
             received = total(record, phase, "received_bytes", rank=rank)
             assert total(record, phase, "h2d_halo_bytes", rank=rank) == staged * received
         timed = stretches[1::2][PHASES.index("solve")]
-        if machine == {"backend": "cuda", "gpu_aware": "on"}:
+        if on_gpu(machine) and not staged:
             assert timed["unreadable_buffers"] == timed["buffers"] > 0
         else:
             assert not any(x["unreadable_buffers"] for x in stretches)
@@ -142,7 +142,9 @@ def test_a_solve_allocates_nothing_and_no_matrix_visits_the_host(machine, tmp_pa
         for phase in ("assemble", "setup", "solve"):
             for way in ("h2d", "d2h"):
                 assert total(record, phase, f"{way}_bytes") - total(record, phase, f"{way}_halo_bytes") < 8000
-    if machine["backend"] == "cpu":
+    if on_host(machine):
         assert not any(level["h2d_count"] or level["d2h_count"] for level in run["levels"])
     elif ranks == 1:
-        assert (run["levels"][0]["h2d_count"], run["levels"][0]["d2h_count"]) == (1, 3)
+        # Kokkos has no graph to loop in, so the host reads the state after each iteration.
+        reads = 2 + (run["iterations"] if machine["backend"] == "kokkos" else 1)
+        assert (run["levels"][0]["h2d_count"], run["levels"][0]["d2h_count"]) == (1, reads)

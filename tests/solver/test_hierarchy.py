@@ -172,7 +172,7 @@ def test_a_graph_changes_neither_results_nor_counts(machine, tmp_path, options):
     for name in ("flops", "model_bytes", "launches", "d2h_count"):
         assert count("step", name) == count("off", name)
     assert (count("on", "flops"), count("on", "model_bytes")) == (count("off", "flops"), count("off", "model_bytes"))
-    if machine["backend"] != "cpu":
+    if machine["backend"] in ("cuda", "emulated"):
         assert sum(count("on", "launches")) == sum(count("off", "launches")) + iterations
         assert count("off", "d2h_count")[0] - count("on", "d2h_count")[0] == iterations - math.ceil(iterations / 256)
 

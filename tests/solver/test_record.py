@@ -7,7 +7,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
-from harness import BUILD, LAUNCHER, PROGRAM, amgscale, launch, solve
+from harness import BUILD, LAUNCHER, PROGRAM, amgscale, launch, on_gpu, on_host, solve
 
 SMALL = {"element": "fd7", "refine": 4, "coarse_rows": 50}
 
@@ -25,11 +25,11 @@ def test_the_record_holds_the_summary(machine, tmp_path):
             name: value for name, value in run.items() if name not in ("status", "message", "notes", "levels")
         }
         assert run["gpu_aware"] == (machine.get("gpu_aware") == "on")
-        assert run["is_gpu"] == (machine["backend"] == "cuda")
+        assert run["is_gpu"] == on_gpu(machine)
         assert run["solve_seconds"] == np.median(record["solve_seconds"][:].max(axis=0))
         assert record["solve_seconds"].shape == (2, 3)
         assert run["peak_host_bytes"] == record["rank_results"]["peak_host_bytes"].max()
-        assert (run["peak_device_bytes"] > 12 * run["nonzeros"] / 2) == (machine["backend"] != "cpu")
+        assert (run["peak_device_bytes"] > 12 * run["nonzeros"] / 2) != on_host(machine)
 
         history = record["residual_history"][:]
         assert (len(history), history[0]) == (run["iterations"] + 1, 1)

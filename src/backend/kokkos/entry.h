@@ -1,0 +1,14 @@
+/* The Kokkos back end, as registry.c sees it. backend.h has the contracts. */
+#ifndef AMG_BACKEND_KOKKOS_ENTRY_H
+#define AMG_BACKEND_KOKKOS_ENTRY_H
+
+#include "backend/backend.h"
+
+/* Initialises Kokkos unless someone else has. Only then does closing the last back end finalise it. */
+bool kokkos_open(backend *b, node_place place, fault *why);
+
+/* These two need no initialisation. */
+const char *kokkos_version(void);
+bool kokkos_runs_on_host(void);
+
+#endif
