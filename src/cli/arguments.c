@@ -25,6 +25,22 @@ static bool read_with_config(options *o, int count, char *const *words, fault *f
            options_read_arguments(o, count, words, f);
 }
 
+static bool suit_the_solver(const options *o, fault *f) {
+    const char *solver = options_choice(o, "solver");
+    if (o->solver == SOLVER_AMGSCALE)
+        return !o->solver_options[0] ||
+               fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options needs --solver hypre, petsc or amgx");
+    if (o->verify_halos || o->timeout > 0)
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "--%s needs --solver amgscale, since the messages of %s are not seen",
+                         o->verify_halos ? "verify-halos" : "timeout", solver);
+    if (o->ksp != KSP_CG && o->solver != SOLVER_PETSC)
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "--ksp %s needs --solver amgscale or petsc; %s runs with cg here",
+                         options_choice(o, "ksp"), solver);
+    return o->pc != PC_ASM || fault_set(f, AMGSCALE_BAD_INPUT, "--pc asm needs --solver amgscale");
+}
+
 bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
     options_defaults(o);
     list rest = {0};
@@ -37,18 +53,8 @@ bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
     if (!o->ranks)
         o->ranks =
             (int)AMG_MIN(o->grid[0] ? 1.0 * o->grid[0] * o->grid[1] * o->grid[2] : 1, ranks_option.most);
-    if (ok && o->solver == SOLVER_AMGSCALE && o->solver_options[0])
-        return fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options needs --solver hypre, petsc or amgx");
-    if (ok && o->solver != SOLVER_AMGSCALE && (o->verify_halos || o->timeout > 0))
-        return fault_set(f, AMGSCALE_BAD_INPUT,
-                         "--%s needs --solver amgscale, since the messages of %s are not seen",
-                         o->verify_halos ? "verify-halos" : "timeout", options_choice(o, "solver"));
-    if (ok && o->ksp != KSP_CG && o->solver != SOLVER_AMGSCALE && o->solver != SOLVER_PETSC)
-        return fault_set(f, AMGSCALE_BAD_INPUT,
-                         "--ksp %s needs --solver amgscale or petsc; %s runs with cg here",
-                         options_choice(o, "ksp"), options_choice(o, "solver"));
     o->precision = options_precision(o);
-    return ok;
+    return ok && suit_the_solver(o, f);
 }
 
 static bool are_of_probe(int count, char *const *words, fault *f) {

@@ -11,5 +11,6 @@
 #include "kernels/poisson.h"
 #include "kernels/product.h"
 #include "kernels/scaling.h"
+#include "kernels/schwarz.h"
 
 #endif

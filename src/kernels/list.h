@@ -29,6 +29,8 @@
     ROW(cg_step) SUM(cg_residual) ROW(cg_direction) \
     /* krylov.h */ \
     ROW(rescale) TEAM(multi_dot) TEAM(multi_dot_finish) SUM(multi_update) SUM(pipecg_update) \
+    /* schwarz.h */ \
+    ROW(block_keys) ROW(block_selection) ROW(block_triangle) TEAM(block_factor) TEAM(block_solve) ROW(block_add) \
     /* poisson.h */ \
     ROW(poisson_count) ROW(poisson_rows) ROW(poisson_error)
 // clang-format on

@@ -30,9 +30,12 @@ void print_setting(FILE *out, const report *r) {
             plural(s->nonzeros));
     phrase method = phrase_of(o->ksp == KSP_GMRES || o->ksp == KSP_GCR ? "%s(%d)" : "%s",
                               options_choice(o, "ksp"), o->restart);
+    phrase pc = o->pc == PC_ASM ? phrase_of("asm (%d block%s a rank, overlap %d)", o->blocks,
+                                            plural(o->blocks), o->overlap)
+                                : phrase_of("%s", options_choice(o, "pc"));
     if (o->solver == SOLVER_AMGSCALE)
-        fprintf(out, "Solver    %s, pc %s, %s precision, %s products, rtol %g\n", method.text,
-                options_choice(o, "pc"), options_choice(o, "precision"), options_choice(o, "spmv"), o->rtol);
+        fprintf(out, "Solver    %s, pc %s, %s precision, %s products, rtol %g\n", method.text, pc.text,
+                options_choice(o, "precision"), options_choice(o, "spmv"), o->rtol);
     else
         fprintf(out, "Solver    %s %s, rtol %g: %s\n", s->solver, s->solver_version, o->rtol,
                 facts_find(&r->provenance, "solver_settings"));
@@ -130,5 +133,6 @@ void print_results(FILE *out, const report *r) {
     if (!r->levels.count) return;
     fputc('\n', out);
     print_levels(out, r);
-    if (report_has_counters(r) && r->options.pc != PC_AMG) print_copies(out, r);
+    if (report_has_counters(r) && (r->options.pc == PC_NONE || r->options.pc == PC_JACOBI))
+        print_copies(out, r);
 }

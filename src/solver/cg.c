@@ -11,9 +11,10 @@ static void update_residual(solver *s, const double *q) {
     device *d = s->comm->device;
     const int64_t rows = rows_of(s), real = (int64_t)precision_bytes(s->pc.precision),
                   scaled = s->pc.scale != NULL;
+    const bool diagonal = preconditioner_is_diagonal(&s->pc);
     cg_vectors k = vectors_of(s, q, NULL);
-    LAUNCH_WITH(d, cg_residual, with_sums(each(rows_of(s)), s->sums + SUM_RR, s->pc.amg ? 1 : 2), &k);
-    ledger_work(&d->ledger, rows * ((q ? 2 : 0) + 3 + scaled + (s->pc.amg ? 0 : 2)),
+    LAUNCH_WITH(d, cg_residual, with_sums(each(rows_of(s)), s->sums + SUM_RR, diagonal ? 2 : 1), &k);
+    ledger_work(&d->ledger, rows * ((q ? 2 : 0) + 3 + scaled + (diagonal ? 2 : 0)),
                 rows * ((q ? 24 : 8) + real * (1 + scaled)));
 }
 
@@ -102,7 +103,7 @@ void cg_run(solver *s, solve_result *result) {
                               .target = (s->rtol * norm) * (s->rtol * norm),
                               .iterations = result->iterations,
                               .limit = s->max_it,
-                              .diagonal = !s->pc.amg}};
+                              .diagonal = preconditioner_is_diagonal(&s->pc)}};
     device_scope(d, 0, OP_VECTOR);
     upload_state(s);
     device_zero(d, s->p, (size_t)rows_of(s) * sizeof *s->p);

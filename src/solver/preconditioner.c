@@ -1,14 +1,14 @@
 #include "solver/preconditioner.h"
 
-#include "base/options.h"
 #include "kernels/krylov.h"
 #include "kernels/scaling.h"
 
 #include <stdlib.h>
 
-preconditioner preconditioner_create(comm *c, int kind, const amg_settings *settings,
+preconditioner preconditioner_create(comm *c, const options *o, const amg_settings *settings,
                                      const linear_system *system, const layout *fine_layout) {
     device *d = c->device;
+    const int kind = o->pc;
     const amg_local rows = system->a.rows.rows;
     preconditioner pc = {.rows = rows, .precision = kind == PC_AMG ? settings->precision : FP64};
     diagonal_scaling scaling = matrix_scaling(c, &system->a, NULL);
@@ -21,8 +21,10 @@ preconditioner preconditioner_create(comm *c, int kind, const amg_settings *sett
         pc.scale = device_alloc(d, (size_t)rows * precision_bytes(pc.precision));
         LAUNCH(d, convert, each(rows), scaling.scale, 1 / scaling.mean_scale, false, pc.precision, pc.scale);
     }
-    if (kind != PC_AMG) pc.input = DEVICE_NEW(d, double, rows);
-    if (comm_agree(c) || kind != PC_AMG) {
+    if (kind != PC_AMG) pc.input = DEVICE_NEW(d, double, kind == PC_ASM ? fine_layout->columns : rows);
+    if (!comm_agree(c) && kind == PC_ASM)
+        pc.schwarz = schwarz_create(c, &system->a, scaling.scale, (schwarz_settings){o->blocks, o->overlap});
+    if (c->failed || kind != PC_AMG) {
         device_free(d, scaling.scale);
         return pc;
     }
@@ -33,6 +35,7 @@ preconditioner preconditioner_create(comm *c, int kind, const amg_settings *sett
 }
 
 const void *preconditioner_apply(comm *c, const preconditioner *pc, double *sum) {
+    if (pc->schwarz) return schwarz_apply(c, pc->schwarz, pc->input, sum);
     return pc->amg ? amg_cycle(c, pc->amg, sum) : pc->input;
 }
 
@@ -68,6 +71,7 @@ void preconditioner_free(device *d, preconditioner *pc) {
     else
         device_free(d, pc->input);
     free(pc->amg);
+    schwarz_free(d, pc->schwarz);
     device_free(d, pc->scale);
     *pc = (preconditioner){0};
 }

@@ -3,17 +3,22 @@
 #define AMG_SOLVER_PRECONDITIONER_H
 
 #include "amg/amg.h"
+#include "base/options.h"
+#include "solver/schwarz.h"
 
 typedef struct {
     amg_local rows;
     amg_precision precision; /* of these two, and of the output */
     void *scale;             /* device: S, near 1; NULL for the identity */
     void *input;             /* device */
-    amg_hierarchy *amg;      /* M; NULL for the identity */
+    amg_hierarchy *amg;      /* M is this, ... */
+    schwarz *schwarz;        /* ... or this, or else the identity */
 } preconditioner;
 
-/* Collective, and ends in agreement. `kind` is a choice of --pc. Borrows the system and the layout. */
-preconditioner preconditioner_create(comm *c, int kind, const amg_settings *settings,
+static inline bool preconditioner_is_diagonal(const preconditioner *pc) { return !pc->amg && !pc->schwarz; }
+
+/* Collective, and ends in agreement. Borrows the system and the layout. */
+preconditioner preconditioner_create(comm *c, const options *o, const amg_settings *settings,
                                      const linear_system *system, const layout *fine_layout);
 
 /* Collective. Returns M input. Unless M is the identity, leaves this rank's part of input . output in `sum`

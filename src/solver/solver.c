@@ -38,7 +38,7 @@ solver *solver_create(comm *c, const linear_system *system, const options *o, so
 
     device_scope(d, 0, OP_FORMAT);
     s->layout = layout_create(d, a, settings.format);
-    s->pc = preconditioner_create(c, o->pc, &settings, system, &s->layout);
+    s->pc = preconditioner_create(c, o, &settings, system, &s->layout);
 
     /* These come last, so that they take the place of set-up's work arrays. */
     device_scope(d, 0, OP_FORMAT);

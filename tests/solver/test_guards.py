@@ -151,3 +151,16 @@ def test_a_missing_diagonal_is_refused(run):
 def test_other_methods_with_extreme_entries_and_an_exact_first_step(run, ksp):
     assert run(1e60 * laplacian(8), np.full(512, 1e-60), ksp=ksp, precision="mixed")["iterations"] <= 20
     assert run(sp.identity(64), np.ones(64), ksp=ksp, pc="none")["iterations"] <= 2
+
+
+def test_incomplete_cholesky_survives_negative_and_zero_pivots(run):
+    """The ring is positive definite, but its last pivot without fill is negative. The chain's is zero."""
+    ring = np.array([[1, -0.7, 0, 0.7], [-0.7, 1, -0.7, 0], [0, -0.7, 1, -0.7], [0.7, 0, -0.7, 1]])
+    a = sp.block_diag([sp.csr_matrix(ring)] * 7 + [laplacian(12, 1, neumann=True)])
+    assert run(a, a @ random_vector(a.shape[0]), pc="asm")["iterations"] <= a.shape[0]
+
+
+def test_a_block_that_no_shift_can_factor_is_refused(run):
+    a = laplacian(4).tolil()
+    a[0, 1] = a[1, 0] = np.inf
+    assert "cannot factor a block" in run(a, np.ones(64), converges=False, pc="asm")["outcome"]

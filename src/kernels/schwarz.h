@@ -1,0 +1,172 @@
+/* Additive Schwarz. The blocks' rows, or members, stand one after another in a block-diagonal matrix.
+ * A member's key is its block times the local columns of A, plus its own column, and the keys ascend. */
+#ifndef AMG_KERNELS_SCHWARZ_H
+#define AMG_KERNELS_SCHWARZ_H
+
+#include "kernels/indexing.h"
+
+typedef struct {
+    amg_local blocks, columns, count;
+    amg_global *key;
+} block_members;
+
+/* The first member from this block and column on. */
+AMG_KERNEL amg_local member_at(block_members m, amg_global block, amg_local column) {
+    return lower_bound((const uint64_t *)m.key, m.count, (uint64_t)(block * m.columns + column));
+}
+
+/* Block b has the rows from b rows / blocks on. */
+AMG_KERNEL amg_global block_of_row(amg_local i, amg_local rows, amg_local blocks) {
+    return (((amg_global)i + 1) * blocks - 1) / rows;
+}
+
+typedef struct {
+    csr a;
+    block_members members; /* without keys, they are counted into `start` */
+    bool overlap;
+    amg_local *start;
+} block_keys_args;
+
+/* The keys of row i and, with overlap, of its neighbours outside its block. Other rows repeat those. */
+AMG_KERNEL void block_keys_kernel(block_keys_args k, amg_local i) {
+    const block_members m = k.members;
+    const amg_global block = block_of_row(i, k.a.rows, m.blocks);
+    amg_local count = 1;
+    if (m.key) m.key[k.start[i]] = block * m.columns + i;
+    for (amg_local e = k.a.start[i]; k.overlap && e < k.a.start[i + 1]; e++) {
+        const amg_local j = k.a.column[e];
+        if (j < k.a.rows && block_of_row(j, k.a.rows, m.blocks) == block) continue;
+        if (m.key) m.key[k.start[i] + count] = block * m.columns + j;
+        count++;
+    }
+    if (!m.key) k.start[i] = count;
+}
+
+typedef struct {
+    block_members members;
+    csr out;
+} block_selection_args;
+
+/* One entry a row, in the member's column. */
+AMG_KERNEL void block_selection_kernel(block_selection_args k, amg_local i) {
+    k.out.start[i] = i;
+    if (i < k.out.rows) k.out.column[i] = (amg_local)(k.members.key[i] % k.members.columns);
+}
+
+typedef struct {
+    block_members members;
+    csr rows; /* each member's row of A, sorted */
+    column_space of_rows, of_a;
+    const double *scale; /* takes A to a unit diagonal */
+    csr out;             /* without columns, its rows are counted */
+} block_triangle_args;
+
+/* The lower triangle of the scaled blocks. Each row is sorted, and so ends in its diagonal. */
+AMG_KERNEL void block_triangle_kernel(block_triangle_args k, amg_local i) {
+    const block_members m = k.members;
+    const amg_global block = m.key[i] / m.columns;
+    const amg_local own = (amg_local)(m.key[i] % m.columns);
+    amg_local count = 0;
+    for (amg_local e = k.rows.start[i]; e < k.rows.start[i + 1]; e++) {
+        const amg_global global = space_global(k.of_rows, k.rows.column[e]);
+        const amg_local column = space_local(k.of_a, global);
+        if (column > own || space_global(k.of_a, column) != global) continue;
+        const amg_local j = member_at(m, block, column);
+        if (m.key[j] != block * m.columns + column) continue;
+        if (k.out.column) {
+            k.out.column[k.out.start[i] + count] = j;
+            k.out.value[k.out.start[i] + count] = k.scale[own] * k.rows.value[e] * k.scale[column];
+        }
+        count++;
+    }
+    if (!k.out.column) k.out.start[i] = count;
+}
+
+typedef struct {
+    block_members members;
+    csr l; /* the factor, with the inverse of each diagonal entry */
+    const double *triangle;
+} block_factor_args;
+
+/* Row i of L times row j, left of column j. Row i's entries before `end` are known. */
+AMG_KERNEL double factor_rows_dot(csr l, amg_team t, amg_local i, amg_local end, amg_local j) {
+    double sum = 0;
+    amg_local e = l.start[i];
+    FOR_LANES (t, f, l.start[j], l.start[j + 1] - 1) {
+        while (e < end && l.column[e] < l.column[f]) e++;
+        if (e < end && l.column[e] == l.column[f]) sum += l.value[e] * l.value[f];
+    }
+    return team_sum(t, sum);
+}
+
+/* Cholesky without fill, with `shift` added to the diagonal. False at a pivot that is all but zero, or less.
+ */
+AMG_KERNEL bool factor_block(block_factor_args k, amg_team t, amg_local first, amg_local end, double shift) {
+    const csr l = k.l;
+    for (amg_local i = first; i < end; i++)
+        for (amg_local e = l.start[i]; e < l.start[i + 1]; e++) {
+            const amg_local j = l.column[e];
+            const double rest = k.triangle[e] - factor_rows_dot(l, t, i, e, j);
+            if (j == i && !(rest + shift > 1e-10)) return false;
+            if (!t.lane) l.value[e] = j == i ? 1 / sqrt(rest + shift) : rest * l.value[l.start[j + 1] - 1];
+            team_sync(t);
+        }
+    return true;
+}
+
+/* Launch it with whole warps. A large enough shift makes any block diagonally dominant, and then the factor
+ * exists. Sum 0 counts the blocks for which none was found. */
+AMG_KERNEL void block_factor_kernel(block_factor_args k, amg_team t, amg_local block) {
+    const amg_local first = member_at(k.members, block, 0), end = member_at(k.members, block + 1, 0);
+    double shift = 0;
+    while (!factor_block(k, t, first, end, shift)) {
+        shift = larger(2 * shift, 1e-3);
+        if (shift < 1e9) continue;
+        t.sums[0] += !t.lane;
+        return;
+    }
+}
+
+typedef struct {
+    block_members members;
+    csr l;
+    const amg_local *column; /* of each member */
+    const double *input;
+    double *y;
+} block_solve_args;
+
+/* Launch it with whole warps. The rows go in order, so no lane ever waits for another team. */
+AMG_KERNEL void block_solve_kernel(block_solve_args k, amg_team t, amg_local block) {
+    const amg_local first = member_at(k.members, block, 0), end = member_at(k.members, block + 1, 0);
+    const csr l = k.l;
+    for (amg_local i = first; i < end; i++) {
+        const amg_local diagonal = l.start[i + 1] - 1;
+        double sum = 0;
+        FOR_LANES (t, e, l.start[i], diagonal) sum += l.value[e] * k.y[l.column[e]];
+        sum = team_sum(t, sum);
+        if (!t.lane) k.y[i] = (k.input[k.column[i]] - sum) * l.value[diagonal];
+        team_sync(t);
+    }
+    for (amg_local i = end - 1; i >= first; i--) {
+        const amg_local diagonal = l.start[i + 1] - 1;
+        const double y = k.y[i] * l.value[diagonal];
+        team_sync(t);
+        if (!t.lane) k.y[i] = y;
+        FOR_LANES (t, e, l.start[i], diagonal) k.y[l.column[e]] -= l.value[e] * y;
+        team_sync(t);
+    }
+}
+
+typedef struct {
+    csr holders; /* the members of each column */
+    const double *y;
+    double *output;
+} block_add_args;
+
+AMG_KERNEL void block_add_kernel(block_add_args k, amg_local i) {
+    double sum = 0;
+    for (amg_local e = k.holders.start[i]; e < k.holders.start[i + 1]; e++) sum += k.y[k.holders.column[e]];
+    k.output[i] = sum;
+}
+
+#endif

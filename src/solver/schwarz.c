@@ -1,0 +1,109 @@
+#include "solver/schwarz.h"
+
+#include "matrix/operator.h"
+#include "matrix/product.h"
+
+#include <stdlib.h>
+
+static block_members find_members(device *d, const matrix *a, schwarz_settings settings) {
+    const amg_local rows = a->rows.rows;
+    block_members m = {AMG_MIN(settings.blocks, rows), a->space.own + a->space.ghosts};
+    amg_local *start = DEVICE_NEW(d, amg_local, rows + 1);
+    LAUNCH(d, block_keys, each(rows), a->rows, m, settings.overlap, start);
+    const amg_local repeated = device_scan(d, start, rows);
+    m.key = DEVICE_NEW(d, amg_global, repeated);
+    LAUNCH(d, block_keys, each(rows), a->rows, m, settings.overlap, start);
+
+    /* As the ghosts of a space that owns nothing, the keys come back sorted and distinct. */
+    const column_space all = {.total = (amg_global)m.blocks * m.columns};
+    const column_space distinct = space_unite(d, all, m.key, repeated);
+    device_free(d, start), device_free(d, m.key);
+    m.key = distinct.ghost, m.count = distinct.ghosts;
+    return m;
+}
+
+static csr select_members(device *d, block_members m) {
+    csr selection = csr_begin(d, m.count);
+    selection.entries = m.count;
+    selection.column = DEVICE_NEW(d, amg_local, m.count);
+    LAUNCH(d, block_selection, each(m.count + 1), m, selection);
+    return selection;
+}
+
+/* The selection times A has each member's row, from whichever rank owns it. */
+static csr lower_triangle(comm *c, const schwarz *s, const matrix *a, const double *scale) {
+    device *d = c->device;
+    const matrix selection = {.rows = s->selection, .space = a->space, .halo = a->halo};
+    matrix rows = matrix_multiply(c, &selection, a, (product_options){.sorted = true});
+    block_triangle_args k = {s->members, rows.rows, rows.space,
+                             a->space,   scale,     csr_begin(d, s->members.count)};
+    LAUNCH_WITH(d, block_triangle, each(k.out.rows), &k);
+    csr_make_room(d, &k.out, true);
+    LAUNCH_WITH(d, block_triangle, each(k.out.rows), &k);
+    ledger_work(&d->ledger, 2 * (int64_t)k.out.entries, csr_bytes(k.rows) + csr_bytes(k.out));
+    matrix_free(d, &rows);
+    return k.out;
+}
+
+static launch block_teams(const device *d, const schwarz *s) {
+    return teams(d, s->members.blocks, d->backend.warp);
+}
+
+/* Takes over the triangle. */
+static void factor(device *d, schwarz *s, csr triangle) {
+    s->factor = triangle;
+    s->factor.value = DEVICE_NEW(d, double, triangle.entries);
+    LAUNCH(d, block_factor, with_sums(block_teams(d, s), d->sums, 1), s->members, s->factor, triangle.value);
+    ledger_work(&d->ledger, 0, csr_bytes(triangle) + triangle.entries * (int64_t)sizeof *triangle.value);
+    double failed = 0;
+    device_read_sums(d, &failed, 1);
+    if (failed > 0)
+        fault_set(&d->fault, AMGSCALE_BAD_INPUT,
+                  "--pc asm cannot factor a block on rank %d: an entry is not finite, or dwarfs its diagonal",
+                  d->rank);
+    device_free(d, triangle.value);
+}
+
+schwarz *schwarz_create(comm *c, const matrix *a, const double *scale, schwarz_settings settings) {
+    device *d = c->device;
+    schwarz *s = HOST_NEW(schwarz, 1);
+    device_scope(d, 0, OP_FACTOR);
+    *s = (schwarz){.overlap = settings.overlap, .links = *a, .members = find_members(d, a, settings)};
+    s->links.copies = (csr){0};
+    s->selection = select_members(d, s->members);
+    factor(d, s, lower_triangle(c, s, a, scale));
+    s->holders = csr_transpose(d, s->selection, s->members.columns);
+    if (s->overlap && a->halo.sent) matrix_connect_back(d, &s->links);
+    s->y = DEVICE_NEW(d, double, s->members.count);
+    s->output = DEVICE_NEW(d, double, s->members.columns);
+    comm_agree(c);
+    return s;
+}
+
+const double *schwarz_apply(comm *c, const schwarz *s, double *input, double *sum) {
+    device *d = c->device;
+    const halo *h = &s->links.halo;
+    const int64_t members = s->members.count, columns = s->members.columns, real = sizeof *input;
+    device_scope(d, 0, OP_SMOOTH);
+    if (s->overlap) halo_fill(c, h, input, sizeof *input);
+    LAUNCH(d, block_solve, block_teams(d, s), s->members, s->factor, s->selection.column, input, s->y);
+    LAUNCH(d, block_add, each(s->members.columns), s->holders, s->y, s->output);
+    ledger_work(&d->ledger, 4 * (int64_t)s->factor.entries - members,
+                csr_bytes(s->factor) + csr_bytes(s->holders) + members * (int64_t)sizeof(amg_local) +
+                    2 * real * (members + columns));
+    if (s->overlap) {
+        const exchange back = halo_begin_return(c, h, s->output, sizeof *input);
+        matrix_end_return(c, &s->links, &back, s->output, ADD_FP64);
+    }
+    if (sum)
+        vector_combine(d, h->own, FP64, (update){.x = {s->output, 1}, .y = s->output, .dot = {input}}, sum);
+    return s->output;
+}
+
+void schwarz_free(device *d, schwarz *s) {
+    if (!s) return;
+    csr_free(d, &s->links.copies), csr_free(d, &s->selection), csr_free(d, &s->holders),
+        csr_free(d, &s->factor);
+    device_free(d, s->members.key), device_free(d, s->y), device_free(d, s->output);
+    free(s);
+}
