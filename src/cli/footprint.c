@@ -1,5 +1,7 @@
 #include "cli/footprint.h"
 
+#include "solver/methods.h"
+
 /* How a hierarchy grows cannot be known without building it, so it is looked up. The figures are for each
  * row of A, from set-ups of 250,047 unknowns in mixed precision. */
 typedef struct {
@@ -42,6 +44,11 @@ static growth growth_of(const options *o, growth *lesser) {
     return *lesser = UNIFORM[o->element];
 }
 
+static int krylov_vectors(const options *o) {
+    if (o->ksp == KSP_GMRES || o->ksp == KSP_GCR) return 3 + 2 * AMG_MIN(o->restart, o->max_it);
+    return 4 + (o->ksp == KSP_PIPECG ? PIPECG_VECTORS : 0);
+}
+
 /* Follows solver_create(). The peak is either inside the AMG set-up or at the end. */
 static double array_bytes(const options *o, int ranks, rank_size size, growth g, double offset_bytes) {
     const double rows = size.rows, entries = size.entries, real = o->precision == PRECISION_MIXED ? 4 : 8;
@@ -52,7 +59,10 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g,
     /* Of another library, only its copy of A and its Krylov vectors are certain. */
     if (o->solver != SOLVER_AMGSCALE) return 2 * system + 48 * rows;
     double indices = (sliced ? offset_bytes * entries : 0) + maps;
-    double krylov = (sliced ? 8 * entries : 0) + (o->spmv == SPMV_CUSPARSE ? 40 : 32) * rows + maps;
+    double krylov = (sliced ? 8 * entries : 0) + 8 * rows * (krylov_vectors(o) + !sliced) + maps;
+    /* Schwarz's set-up holds a copy of A beside its lower triangle. The rows of the overlap are left out. */
+    if (o->pc == PC_ASM)
+        return system + indices + 6 * entries + 50 * rows + fmax(12 * entries, 16 * rows + krylov);
     if (o->pc != PC_AMG) return system + indices + krylov + (o->pc == PC_JACOBI ? 16 : 8) * rows;
 
     double smoother = value * entries + 6 * real * rows;
@@ -75,10 +85,10 @@ footprint footprint_of(const options *o, int ranks, rank_size size) {
         offset_bytes = (size.rows > UINT16_MAX ? 4.4 : 2.2) * (o->element == ELEMENT_Q2 ? 1.3 : 1);
     footprint f = {array_bytes(o, ranks, size, g, offset_bytes),
                    array_bytes(o, ranks, size, lesser, 0) / accuracy};
-    if (o->backend != BACKEND_CPU && size.rows < 1000 * fullness * inner_length[o->element])
+    const bool on_host = backend_runs_on_host(o->backend);
+    if (!on_host && size.rows < 1000 * fullness * inner_length[o->element])
         f.least_arrays /= 2; /* too few long rows for slices, so there is no second copy of A */
-    f.device = o->backend == BACKEND_CPU ? 0 : f.arrays;
-    f.host = o->backend == BACKEND_CPU || o->backend == BACKEND_EMULATED ? process + pool_gaps * f.arrays
-                                                                         : cuda_process;
+    f.device = on_host ? 0 : f.arrays;
+    f.host = on_host || o->backend == BACKEND_EMULATED ? process + pool_gaps * f.arrays : cuda_process;
     return f;
 }

@@ -57,6 +57,9 @@ def test_bad_plans(words):
         (1, {"element": "q1", "refine": 4, "cells": "3,3,3", "coefficient": "random", "precision": "double"}),
         (2, {"element": "fd7", "refine": 4, "cells": "4,3,3", "weak": True, "coefficient": "checkerboard"}),
         (1, {"element": "fd7", "refine": 5, "pc": "jacobi"}),
+        (1, {"element": "fd7", "refine": 5, "ksp": "gmres", "restart": 40}),
+        (1, {"element": "fd7", "refine": 5, "ksp": "pipecg", "pc": "none"}),
+        (1, {"element": "q1", "refine": 5, "pc": "asm"}),
     ],
 )
 def test_planned_memory_is_what_a_run_takes(ranks, options):

@@ -9,7 +9,6 @@
 #undef OPTION_REAL
 
 /* The fastest that we know for the 7-point stencil. docs/peers.md repeats them. */
-static const char KRYLOV[] = "-ksp_type cg -ksp_norm_type unpreconditioned";
 static const char *const PRECONDITIONERS[] = {[PC_AMG] = "-pc_type gamg -mg_levels_ksp_max_it 1",
                                               [PC_JACOBI] = "-pc_type jacobi",
                                               [PC_NONE] = "-pc_type none"};
@@ -58,6 +57,17 @@ static PetscErrorCode create_solver(void) {
 
 static void tear_down(void) { (void)KSPDestroy(&the.ksp); }
 
+/* Each tests the residual itself, not the preconditioned one. Our GMRES is flexible, and so is this one. */
+static void name_method(const options *o, list *settings) {
+    if (o->ksp == KSP_GMRES)
+        text_append(settings, "-ksp_type fgmres -ksp_gmres_restart %d", o->restart);
+    else if (o->ksp == KSP_GCR)
+        text_append(settings, "-ksp_type gcr -ksp_gcr_restart %d", o->restart);
+    else
+        text_append(settings, "-ksp_type %s -ksp_norm_type unpreconditioned",
+                    o->ksp == KSP_CG ? "cg" : "pipecg");
+}
+
 static PetscErrorCode start_library(list *settings) {
     const options *o = the.request->options;
     list machine = {0};
@@ -72,7 +82,8 @@ static PetscErrorCode start_library(list *settings) {
     PetscCall(code);
     PetscCall(PetscInitializeNoArguments());
     PetscCall(PetscPushErrorHandler(keep_error, NULL));
-    text_append(settings, "%s %s%s%s", KRYLOV, PRECONDITIONERS[o->pc], o->solver_options[0] ? " " : "",
+    name_method(o, settings);
+    text_append(settings, " %s%s%s", PRECONDITIONERS[o->pc], o->solver_options[0] ? " " : "",
                 o->solver_options);
     PetscCall(PetscOptionsInsertString(NULL, text_of(settings)));
     return create_solver(); /* so that most bad values show before any work */
