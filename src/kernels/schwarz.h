@@ -56,6 +56,7 @@ AMG_KERNEL void block_selection_kernel(block_selection_args k, amg_local i) {
 typedef struct {
     block_members members;
     csr rows; /* each member's row of A, sorted */
+    const amg_local *row_end;
     column_space of_rows, of_a;
     const double *scale; /* takes A to a unit diagonal */
     csr out;             /* without columns, its rows are counted */
@@ -67,7 +68,7 @@ AMG_KERNEL void block_triangle_kernel(block_triangle_args k, amg_local i) {
     const amg_global block = m.key[i] / m.columns;
     const amg_local own = (amg_local)(m.key[i] % m.columns);
     amg_local count = 0;
-    for (amg_local e = k.rows.start[i]; e < k.rows.start[i + 1]; e++) {
+    for (amg_local e = k.rows.start[i]; e < k.row_end[i]; e++) {
         const amg_global global = space_global(k.of_rows, k.rows.column[e]);
         const amg_local column = space_local(k.of_a, global);
         if (column > own || space_global(k.of_a, column) != global) continue;

@@ -35,8 +35,13 @@ static csr lower_triangle(comm *c, const schwarz *s, const matrix *a, const doub
     device *d = c->device;
     const matrix selection = {.rows = s->selection, .space = a->space, .halo = a->halo};
     matrix rows = matrix_multiply(c, &selection, a, (product_options){.sorted = true});
-    block_triangle_args k = {s->members, rows.rows, rows.space,
-                             a->space,   scale,     csr_begin(d, s->members.count)};
+    block_triangle_args k = {.members = s->members,
+                             .rows = rows.rows,
+                             .row_end = matrix_row_ends(&rows),
+                             .of_rows = rows.space,
+                             .of_a = a->space,
+                             .scale = scale,
+                             .out = csr_begin(d, s->members.count)};
     LAUNCH_WITH(d, block_triangle, each(k.out.rows), &k);
     csr_make_room(d, &k.out, true);
     LAUNCH_WITH(d, block_triangle, each(k.out.rows), &k);

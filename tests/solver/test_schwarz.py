@@ -54,6 +54,16 @@ def test_a_block_for_each_row_is_jacobi(ksp):
     assert run["residual"] == pytest.approx(solve(pc="jacobi", **options)["residual"], rel=1e-9)
 
 
+def test_a_block_for_each_grid_line_is_solved_exactly(backend, tmp_path):
+    """A tridiagonal block has no fill. This many rows come out of the sparse product with gaps between them."""
+    options = {"element": "fd7", "refine": 5, "rhs": "ones", "max_it": 5, "status": 3}
+    run = solve(pc="asm", blocks=31 * 31, overlap=0, dump=tmp_path, **options, **backend)
+    a, b = oracle.read(tmp_path, "A"), oracle.read(tmp_path, "b")
+    lines = scipy.sparse.linalg.splu(scipy.sparse.triu(scipy.sparse.tril(a, 1), -1, format="csc"))
+    x, _ = scipy.sparse.linalg.cg(a, b, M=scipy.sparse.linalg.LinearOperator(a.shape, lines.solve), maxiter=5)
+    assert run["residual"] == pytest.approx(oracle.residual(a, b, x), rel=1e-9)
+
+
 def test_teams_of_many_lanes():
     options = {"pc": "asm", "blocks": 2, "element": "q1", "refine": 2, "rhs": "ones", "max_it": 2, "status": 3}
     wide = solve(env={"AMGSCALE_EMULATED_LANES": 4}, backend="emulated", **options)
