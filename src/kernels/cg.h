@@ -14,7 +14,8 @@ typedef enum {
     CG_STAGNATED,
     CG_INDEFINITE_PRECONDITIONER,
     CG_INDEFINITE_MATRIX,
-    CG_NOT_FINITE
+    CG_NOT_FINITE,
+    CG_PEER_STOPPED /* for a reason that is not known */
 } cg_outcome;
 
 /* Where kernels leave their sums. Each group of three is one reduction. */

@@ -101,6 +101,7 @@ solve_result peer_solve(peer *p) {
         check_judge(&result, check_residual(p->comm, &p->check, p->system->b, p->x, p->r), o->rtol,
                     o->max_it);
     }
+    if (result.outcome == CG_STAGNATED) result.outcome = CG_PEER_STOPPED;
     return result;
 }
 

@@ -45,6 +45,9 @@ const char *outcome_text(cg_outcome outcome) {
     case CG_CONVERGED: return "converged";
     case CG_OUT_OF_ITERATIONS: return "--max-it was reached";
     case CG_STAGNATED: return "the true residual stopped falling, so rounding keeps --rtol out of reach";
+    case CG_PEER_STOPPED:
+        return "the library gave up and the true residual stopped falling: its preconditioner may be "
+               "indefinite, or --rtol out of reach";
     case CG_INDEFINITE_PRECONDITIONER: return "the preconditioner is not positive definite";
     case CG_INDEFINITE_MATRIX: return "the matrix is not positive definite";
     default: return "a value was not finite";

@@ -144,7 +144,7 @@ def test_petsc_ignores_options_in_the_environment():
     )
 
 
-@pytest.mark.parametrize(("options", "said"), [({"max_it": 2}, "--max-it"), ({"rtol": 1e-20}, "stopped falling")])
+@pytest.mark.parametrize(("options", "said"), [({"max_it": 2}, "--max-it"), ({"rtol": 1e-20}, "the library gave up")])
 def test_it_may_not_converge(peer, options, said):
     run = solve(2, status=3, **peer, **SMALL, **options)
     assert run["status"] == "not_converged"
