@@ -38,7 +38,7 @@ def test_compute_sanitizer_is_clean(cuda, tool, ranks, spmv):
     sanitizer.append("--print-limit=5")
     # initcheck cannot see what another process writes through CUDA IPC, so there the receiver does the copy.
     env = {"UCX_TLS": "self,sm,cuda_copy"} if tool == "initcheck" else {}
-    # A graph that loops ends in an illegal address under memcheck, which names no access. These are the same kernels.
+    # docs/algorithm.md says why the graph does not loop here. The kernels are the same.
     words = flags({**options, "graph": "step", "pool": "off", "spmv": spmv, **cuda})
     done = launch([*sanitizer, PROGRAM, "solve", *words], ranks, env)
     assert done.returncode == 0, done.stdout[:4000] + done.stderr
