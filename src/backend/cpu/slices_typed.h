@@ -54,10 +54,12 @@ AMG_KERNEL void TYPED(multiply_slice)(const apply_args *k, amg_local slice, slic
 AMG_KERNEL void TYPED(update_slice)(const apply_args *k, amg_local slice, slice_rows rows,
                                     double (*restrict sums)[SLICE_ROWS]) {
     const update *u = &k->u;
-    const REAL *x = u->x.vector, *first_dot = u->dot[0], *second_dot = u->dot[1];
+    const REAL *first_dot = u->dot[0], *second_dot = u->dot[1];
     REAL y[SLICE_ROWS], *out = u->y;
     TYPED(multiply_slice)(k, slice, rows, y);
-    if (sizeof(VALUE) == 2) FOR_SLICE(lane) y[lane] += k->shift[row_of(rows, lane)] * x[row_of(rows, lane)];
+    if (sizeof(VALUE) == 2)
+        FOR_SLICE(lane)
+        y[lane] += k->shift[row_of(rows, lane)] * ((const REAL *)u->x.vector)[row_of(rows, lane)];
     FOR_SLICE(lane) y[lane] *= (REAL)u->x.factor;
     for (const term *add = u->add; add < u->add + UPDATE_TERMS; add++)
         if (add->vector)

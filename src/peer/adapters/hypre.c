@@ -96,7 +96,7 @@ static bool read_settings(const char *text, fault *f) {
         char *end = NULL;
         double value = *text == '=' ? strtod(text + 1, &end) : NAN;
         bool whole = SETTINGS[i].set_whole;
-        if (!(fabs(value) < 1e9) || end == text + 1 || !strchr(" \t,;", *end) ||
+        if (!end || end == text + 1 || !(fabs(value) < 1e9) || !strchr(" \t,;", *end) ||
             (whole && value != floor(value)))
             return fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options: write %s=VALUE, with a %snumber",
                              SETTINGS[i].name, whole ? "whole " : "");
