@@ -19,7 +19,7 @@ AMG_KERNEL ptrdiff_t row_of(slice_rows rows, ptrdiff_t lane) {
 
 AMG_KERNEL bool are_consecutive(const amg_local *list) {
     amg_local differences = 0;
-    FOR_SLICE(lane) differences |= (list[lane] - (amg_local)lane) ^ list[0];
+    FOR_SLICE (lane) differences |= (list[lane] - (amg_local)lane) ^ list[0];
     return !differences;
 }
 

@@ -38,7 +38,7 @@ AMG_KERNEL void TYPED(multiply_slice)(const apply_args *k, amg_local slice, slic
     REAL sum[SLICE_ROWS] = {0};
     if (!stored && !rows.list)
         for (ptrdiff_t j = 0; j < width; j++)
-            FOR_SLICE(lane) sum[lane] += (REAL)value[j * SLICE_ROWS + lane] * x[base[j] + rows.first + lane];
+            FOR_SLICE (lane) sum[lane] += (REAL)value[j * SLICE_ROWS + lane] * x[base[j] + rows.first + lane];
     else
         for (int lane = 0; lane < SLICE_ROWS; lane += GROUP) {
             if (!stored)
@@ -48,7 +48,7 @@ AMG_KERNEL void TYPED(multiply_slice)(const apply_args *k, amg_local slice, slic
             else
                 TYPED(multiply_group)(value + lane, base, low + lane, 2, NULL, width, x, sum + lane);
         }
-    FOR_SLICE(lane) product[lane] = TYPED(in_units)(sum[lane]);
+    FOR_SLICE (lane) product[lane] = TYPED(in_units)(sum[lane]);
 }
 
 AMG_KERNEL void TYPED(update_slice)(const apply_args *k, amg_local slice, slice_rows rows,
@@ -58,18 +58,20 @@ AMG_KERNEL void TYPED(update_slice)(const apply_args *k, amg_local slice, slice_
     REAL y[SLICE_ROWS], *out = u->y;
     TYPED(multiply_slice)(k, slice, rows, y);
     if (sizeof(VALUE) == 2)
-        FOR_SLICE(lane)
-        y[lane] += k->shift[row_of(rows, lane)] * ((const REAL *)u->x.vector)[row_of(rows, lane)];
-    FOR_SLICE(lane) y[lane] *= (REAL)u->x.factor;
+        FOR_SLICE (lane)
+            y[lane] += k->shift[row_of(rows, lane)] * ((const REAL *)u->x.vector)[row_of(rows, lane)];
+    FOR_SLICE (lane) y[lane] *= (REAL)u->x.factor;
     for (const term *add = u->add; add < u->add + UPDATE_TERMS; add++)
         if (add->vector)
-            FOR_SLICE(lane) y[lane] += (REAL)add->factor * ((const REAL *)add->vector)[row_of(rows, lane)];
-    if (first_dot) FOR_SLICE(lane) sums[0][lane] += (double)y[lane] * first_dot[row_of(rows, lane)];
-    if (second_dot) FOR_SLICE(lane) {
+            FOR_SLICE (lane) y[lane] += (REAL)add->factor * ((const REAL *)add->vector)[row_of(rows, lane)];
+    if (first_dot)
+        FOR_SLICE (lane) sums[0][lane] += (double)y[lane] * first_dot[row_of(rows, lane)];
+    if (second_dot)
+        FOR_SLICE (lane) {
             sums[1][lane] += (double)y[lane] * second_dot[row_of(rows, lane)];
             sums[2][lane] += (double)y[lane] * y[lane];
         }
-    FOR_SLICE(lane) out[row_of(rows, lane)] = y[lane];
+    FOR_SLICE (lane) out[row_of(rows, lane)] = y[lane];
 }
 
 VECTORISED static void TYPED(update_slices)(const apply_args *args, amg_local count, double *totals) {
@@ -82,7 +84,8 @@ VECTORISED static void TYPED(update_slices)(const apply_args *args, amg_local co
         else
             TYPED(update_slice)(&k, slice, (slice_rows){NULL, row_at(k.rows, (amg_local)first)}, sums);
     }
-    for (int i = 0; i < AMG_SUMS; i++) FOR_SLICE(lane) totals[i] += sums[i][lane];
+    for (int i = 0; i < AMG_SUMS; i++)
+        FOR_SLICE (lane) totals[i] += sums[i][lane];
 }
 
 /* A launch without scratch memory starts at item 0. */
