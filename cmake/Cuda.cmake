@@ -1,8 +1,5 @@
 # Makes the target amgscale_cuda, as AMGSCALE_CUDA asks.
-string(TOUPPER "${AMGSCALE_CUDA}" cuda_wanted)
-if(NOT cuda_wanted MATCHES "^(AUTO|ON|OFF)$")
-  message(FATAL_ERROR "AMGSCALE_CUDA takes AUTO, ON or OFF, not '${AMGSCALE_CUDA}'")
-endif()
+part_switch(CUDA "the CUDA back end" cuda_wanted)
 if(cuda_wanted STREQUAL "OFF")
   message(STATUS "CUDA back end: off")
   return()

@@ -1,8 +1,5 @@
 # Makes the target amgscale_kokkos, as AMGSCALE_KOKKOS asks. `kokkos_library` is what its users link.
-string(TOUPPER "${AMGSCALE_KOKKOS}" kokkos_wanted)
-if(NOT kokkos_wanted MATCHES "^(AUTO|ON|OFF)$")
-  message(FATAL_ERROR "AMGSCALE_KOKKOS takes AUTO, ON or OFF, not '${AMGSCALE_KOKKOS}'")
-endif()
+part_switch(KOKKOS "the Kokkos back end" kokkos_wanted)
 if(kokkos_wanted STREQUAL "OFF")
   message(STATUS "Kokkos back end: off")
   return()

@@ -14,12 +14,7 @@ set_source_files_properties(src/peer/modules.c PROPERTIES COMPILE_DEFINITIONS "A
 # `usable` is a preprocessor condition on the peer's `header`.
 function(add_peer name header usable)
   string(TOUPPER ${name} NAME)
-  set(AMGSCALE_${NAME} AUTO CACHE STRING "Build --solver ${name}: AUTO, ON or OFF")
-  set_property(CACHE AMGSCALE_${NAME} PROPERTY STRINGS AUTO ON OFF)
-  string(TOUPPER "${AMGSCALE_${NAME}}" wanted)
-  if(NOT wanted MATCHES "^(AUTO|ON|OFF)$")
-    message(FATAL_ERROR "AMGSCALE_${NAME} takes AUTO, ON or OFF, not '${AMGSCALE_${NAME}}'")
-  endif()
+  part_switch(${NAME} "--solver ${name}" wanted)
 
   set(problem "")
   if(wanted STREQUAL "OFF")

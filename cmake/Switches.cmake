@@ -1,0 +1,10 @@
+# Declares the option AMGSCALE_<NAME> of an optional part, and sets `result` to AUTO, ON or OFF.
+function(part_switch NAME part result)
+  set(AMGSCALE_${NAME} AUTO CACHE STRING "Build ${part}: AUTO, ON or OFF")
+  set_property(CACHE AMGSCALE_${NAME} PROPERTY STRINGS AUTO ON OFF)
+  string(TOUPPER "${AMGSCALE_${NAME}}" wanted)
+  if(NOT wanted MATCHES "^(AUTO|ON|OFF)$")
+    message(FATAL_ERROR "AMGSCALE_${NAME} takes AUTO, ON or OFF, not '${AMGSCALE_${NAME}}'")
+  endif()
+  set(${result} ${wanted} PARENT_SCOPE)
+endfunction()
