@@ -98,12 +98,10 @@ static void iteration_done(void *context, int iteration, double residual) {
 }
 
 /* Refuses at once what certainly cannot fit. A closer case is left to the allocator. */
-static void check_room(run *x, const poisson_problem *problem) {
+static void check_room(run *x, const linear_problem *p) {
     const machine *m = x->machine;
     const backend *b = &x->device->backend;
-    rank_size size;
-    poisson_part(problem, m->rank, &size);
-    footprint need = footprint_of(&x->report->options, m->ranks, size);
+    footprint need = footprint_of(&x->report->options, m->ranks, p->own);
     double room =
         fmin((double)x->device->pool.limit, b->is_gpu ? (double)b->free_bytes / m->sharing : INFINITY);
     if (need.least_arrays > room)
@@ -121,10 +119,10 @@ static void verify_at_least(run *x, verify_mode mode) {
 }
 
 /* Assembly's messages say what the matrix is, so they are always checked, after the clock has stopped. */
-static void assemble(run *x, const poisson_problem *problem) {
+static void assemble(run *x, linear_problem *p) {
     verify_at_least(x, VERIFY_LATER);
     begin_phase(x, PHASE_ASSEMBLE, OP_ASSEMBLE);
-    x->system = poisson_assemble(x->machine->comm, problem);
+    x->system = problem_assemble(x->machine->comm, p);
     x->mine.assemble_seconds = end_phase(x);
     comm_verify(x->machine->comm);
     verify_at_least(x, VERIFY_NOTHING);
@@ -215,7 +213,7 @@ static void study_levels(run *x) {
     solve(x, PHASE_SOLVE_PROFILED, &x->mine.solve_profiled_seconds);
 }
 
-static void run_warm(run *x, const poisson_problem *problem, double *solve_seconds) {
+static void run_warm(run *x, const linear_problem *p, double *solve_seconds) {
     comm *c = x->machine->comm;
     report *r = x->report;
     solve_result result = {0};
@@ -228,7 +226,7 @@ static void run_warm(run *x, const poisson_problem *problem, double *solve_secon
     if (!c->failed) { /* the answer is that of the last timed solve */
         const double *solution = x->peer ? x->peer->x : x->own->x;
         conclude(r, result);
-        r->result.error_max = poisson_error(c, problem, solution);
+        r->result.error_max = problem_error(c, p, solution);
         if (x->dump.folder) dump_solution(&x->dump, solution);
     }
     if (!c->failed) study_levels(x);
@@ -251,7 +249,7 @@ static void measure_machine(run *x) {
     x->mine.copy_bandwidth = device_copy_bandwidth(x->device, x->machine->sharing, wait_for_all, x);
 }
 
-void measure(const machine *m, const poisson_problem *problem, peer *other, report *r) {
+void measure(const machine *m, linear_problem *p, peer *other, report *r) {
     run x = {m,
              m->device,
              r,
@@ -263,10 +261,10 @@ void measure(const machine *m, const poisson_problem *problem, peer *other, repo
     double *solve_seconds = HOST_NEW(double, r->options.solves);
     ledger_resume(&m->device->ledger, PHASE_OUTPUT);
     device_scope(m->device, 0, OP_OUTPUT);
-    check_room(&x, problem);
-    if (!m->comm->failed) assemble(&x, problem);
+    check_room(&x, p);
+    if (!m->comm->failed) assemble(&x, p);
     if (!m->comm->failed) run_cold(&x);
-    if (!m->comm->failed) run_warm(&x, problem, solve_seconds);
+    if (!m->comm->failed) run_warm(&x, p, solve_seconds);
     if (other) peer_close(other);
     linear_system_free(m->device, &x.system);
     if (m->comm->failed) {

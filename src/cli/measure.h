@@ -4,10 +4,10 @@
 
 #include "cli/machine.h"
 #include "peer/peer.h"
-#include "problem/poisson.h"
+#include "problem/problem.h"
 
 /* Collective. Completes the report, status and fault included, and writes the records before the last.
  * With `other`, which is open, it measures that in place of our solver, and closes it. */
-void measure(const machine *m, const poisson_problem *problem, peer *other, report *r);
+void measure(const machine *m, linear_problem *p, peer *other, report *r);
 
 #endif

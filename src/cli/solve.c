@@ -4,32 +4,34 @@
 #include "cli/measure.h"
 #include "comm/group.h"
 #include "peer/modules.h"
+#include "record/collect.h"
 #include "record/dump.h"
 #include "record/files.h"
 #include "record/json.h"
 #include "record/record.h"
 #include "record/tables.h"
 
-static void describe_run(report *r, const machine *m, const poisson_problem *problem, const peer *other,
-                         int argc, char **argv) {
+static void describe_run(report *r, const machine *m, const linear_problem *p, const peer *other, int argc,
+                         char **argv) {
     SET_TEXT(r->setting.solver, options_choice(&r->options, "solver"));
     SET_TEXT(r->setting.solver_version, other->adapter ? text_of(&other->version) : AMGSCALE_VERSION);
     facts_add(&r->provenance, "solver_settings", text_of(&other->settings));
     if (r->options.verify_halos)
         facts_add(&r->notes, "verify_halos",
                   "every message is checked: counts hold, but times include the checks");
-    r->setting.unknowns = problem->unknowns, r->setting.nonzeros = problem->nonzeros;
-    SET_TEXT(r->setting.grid, phrase_triple(r->options.grid).text);
-    int at[3] = {0};
-    grid_locate(&problem->model.mesh, m->rank, at);
-    job_describe(r, m, at, argc, argv);
+    collect_problem(r, p);
+    job_describe(r, m, p->place, argc, argv);
 }
 
 /* Whatever is wrong with the outputs shows here, before any work. */
+static void check_outputs(const options *o, fault *f) {
+    if (o->out[0] && !file_may_write(o->out, o->overwrite, f)) return;
+    if (o->dump[0]) dump_prepare(o->dump, o->overwrite, f);
+}
+
+/* Earlier results are replaced only now, when the input is known to be good. */
 static void open_outputs(const report *r, fault *f) {
     const options *o = &r->options;
-    if (o->out[0] && !file_may_write(o->out, o->overwrite, f)) return;
-    if (o->dump[0] && !dump_prepare(o->dump, o->overwrite, f)) return;
     if (o->out[0] && !record_write(r, o->out, o->overwrite, f)) return;
     if (o->dump[0] && o->overwrite && !dump_clear(o->dump, f)) return;
     if (!o->json) print_setting(stdout, r);
@@ -63,30 +65,31 @@ static const peer_adapter *load_adapter(report *r, fault *f) {
 
 static void run_job(report *r, int argc, char **argv, fault *f) {
     int ranks = 0;
-    poisson_problem problem = {0};
+    linear_problem p = {0};
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (!poisson_describe(&problem, &r->options, ranks, f)) return;
+    if (!problem_describe(&p, &r->options, ranks, f)) return;
 
     const peer_adapter *adapter = load_adapter(r, f);
     if (f->status) return;
 
     machine m = {0};
     peer other = {0};
-    if (!machine_open(&m, r, f) && adapter) {
-        peer_open(&other, adapter, m.comm, &r->options,
-                  (peer_sizes){problem.unknowns, problem.largest.entries});
+    if (!machine_open(&m, r, f) && m.rank == 0) check_outputs(&r->options, f);
+    if (!group_agree(m.group, f) && !problem_load(&p, &r->options, m.group, f) && adapter) {
+        peer_open(&other, adapter, m.comm, &r->options, (peer_sizes){p.unknowns, p.largest.entries});
         *f = m.device->fault;
     }
     if (!f->status) {
-        describe_run(r, &m, &problem, &other, argc, argv);
+        describe_run(r, &m, &p, &other, argc, argv);
         if (m.rank == 0) open_outputs(r, f);
     }
     if (!job_agree_to_start(r, &m, f)) {
-        measure(&m, &problem, adapter ? &other : NULL, r);
+        measure(&m, &p, adapter ? &other : NULL, r);
         if (m.rank == 0) close_outputs(r, f);
     }
     peer_close(&other);
     machine_close(&m);
+    problem_free(&p);
 }
 
 static bool read_solve_options(options *o, int argc, char **argv, fault *f) {

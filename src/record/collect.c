@@ -5,6 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+void collect_problem(report *r, const linear_problem *p) {
+    r->setting.unknowns = p->unknowns, r->setting.nonzeros = p->nonzeros;
+    SET_TEXT(r->setting.grid, phrase_triple(r->options.grid).text);
+}
+
 void collect_patterns(report *r, MPI_Comm group, const pattern_log *log) {
     list_free(&r->messages);
     r->messages = group_gather(group, log->messages.items, log->messages.count, sizeof(pattern_message));

@@ -3,8 +3,12 @@
 #define AMG_RECORD_COLLECT_H
 
 #include "peer/peer.h"
+#include "problem/problem.h"
 #include "record/report.h"
 #include "solver/solver.h"
+
+/* Local. What the report says of a problem that is loaded. */
+void collect_problem(report *r, const linear_problem *p);
 
 /* Replaces the report's message patterns by those logged so far. */
 void collect_patterns(report *r, MPI_Comm group, const pattern_log *log);
