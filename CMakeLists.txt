@@ -41,7 +41,8 @@ endif()
 # Everything below the program, which the tests link too.
 file(GLOB library_sources CONFIGURE_DEPENDS
   src/ledger/*.c src/backend/*.c src/backend/cpu/*.c src/backend/emulated/*.c src/comm/*.c
-  src/matrix/*.c src/problem/*.c src/amg/*.c src/solver/*.c src/peer/*.c src/record/*.c src/probe/*.c)
+  src/matrix/*.c src/problem/*.c src/amg/*.c src/solver/*.c src/peer/*.c src/record/*.c src/run/*.c
+  src/probe/*.c)
 add_library(amgscale_library STATIC ${library_sources} $<TARGET_OBJECTS:amgscale_base>)
 set_target_properties(amgscale_library PROPERTIES OUTPUT_NAME amgscale POSITION_INDEPENDENT_CODE ON)
 target_include_directories(amgscale_library PRIVATE ${PROJECT_BINARY_DIR}/generated)

@@ -6,7 +6,7 @@ foreach(wrapper counting_mpi faulty_mpi)
 endforeach()
 
 foreach(program solve_matrix fail_allocations device_checks stream_race many_rounds corrupt_exchanges)
-  add_executable(${program} programs/${program}.c ${PROJECT_SOURCE_DIR}/src/cli/machine.c)
+  add_executable(${program} programs/${program}.c)
   target_link_libraries(${program} PRIVATE amgscale_library)
 endforeach()
 target_link_options(fail_allocations PRIVATE LINKER:--wrap=pool_take)

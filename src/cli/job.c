@@ -48,9 +48,3 @@ amgscale_status job_agree_to_start(const report *r, const machine *m, fault *f) 
     if (!group_agree(m->group, f) && r->options.out[0]) last_words_go_beside(r->options.out);
     return f->status;
 }
-
-void job_fail(report *r, const comm *c) {
-    r->status = RUN_FAILED;
-    r->fault = c->device->fault;
-    r->corrupt = c->corrupt;
-}

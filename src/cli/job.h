@@ -2,7 +2,7 @@
 #ifndef AMG_CLI_JOB_H
 #define AMG_CLI_JOB_H
 
-#include "cli/machine.h"
+#include "run/machine.h"
 
 typedef struct {
     bool (*read_options)(options *o, int argc, char **argv, fault *f);
@@ -20,8 +20,5 @@ void job_describe(report *r, const machine *m, const int at[3], int argc, char *
 /* Collective. Shares rank 0's fault with opening the record. Without one, a crash now leaves its last words
  * there. */
 amgscale_status job_agree_to_start(const report *r, const machine *m, fault *f);
-
-/* Local. Takes the fault of a communicator that has failed. */
-void job_fail(report *r, const comm *c);
 
 #endif

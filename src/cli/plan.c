@@ -1,7 +1,7 @@
 /* amgscale plan: sizes and memory. It runs on a login node: no MPI_Init, and no GPU needed. */
 #include "cli/commands.h"
-#include "cli/footprint.h"
 #include "record/json.h"
+#include "run/footprint.h"
 
 static void print_json(const options *o, const poisson_problem *p, phrase grid) {
     footprint memory = footprint_of(o, p->ranks, p->largest);

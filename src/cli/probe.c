@@ -3,6 +3,7 @@
 #include "cli/job.h"
 #include "comm/aware.h"
 #include "probe/mpi_probe.h"
+#include "record/collect.h"
 #include "record/files.h"
 #include "record/json.h"
 #include "record/record.h"
@@ -45,7 +46,7 @@ static void try_each_kind(const machine *m, report *r) {
         if (!m->comm->failed) save_progress(m, r, kind);
     }
     r->status = RUN_PASSED;
-    if (m->comm->failed) job_fail(r, m->comm);
+    if (m->comm->failed) collect_failure(r, m->comm);
 }
 
 static void describe_probe(report *r, const machine *m, int argc, char **argv) {

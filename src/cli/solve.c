@@ -1,7 +1,6 @@
 /* amgscale solve: from the command line to the last record. */
 #include "cli/commands.h"
 #include "cli/job.h"
-#include "cli/measure.h"
 #include "comm/group.h"
 #include "peer/modules.h"
 #include "record/collect.h"
@@ -10,6 +9,7 @@
 #include "record/json.h"
 #include "record/record.h"
 #include "record/tables.h"
+#include "run/measure.h"
 
 static void describe_run(report *r, const machine *m, const linear_problem *p, const peer *other, int argc,
                          char **argv) {

@@ -10,6 +10,12 @@ void collect_problem(report *r, const linear_problem *p) {
     SET_TEXT(r->setting.grid, phrase_triple(r->options.grid).text);
 }
 
+void collect_failure(report *r, const comm *c) {
+    r->status = RUN_FAILED;
+    r->fault = c->device->fault;
+    r->corrupt = c->corrupt;
+}
+
 void collect_patterns(report *r, MPI_Comm group, const pattern_log *log) {
     list_free(&r->messages);
     r->messages = group_gather(group, log->messages.items, log->messages.count, sizeof(pattern_message));

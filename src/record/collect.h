@@ -10,6 +10,9 @@
 /* Local. What the report says of a problem that is loaded. */
 void collect_problem(report *r, const linear_problem *p);
 
+/* Local. Takes the fault of a communicator that has failed. */
+void collect_failure(report *r, const comm *c);
+
 /* Replaces the report's message patterns by those logged so far. */
 void collect_patterns(report *r, MPI_Comm group, const pattern_log *log);
 

@@ -2,7 +2,7 @@
 #ifndef AMG_TESTS_TEST_JOB_H
 #define AMG_TESTS_TEST_JOB_H
 
-#include "cli/machine.h"
+#include "run/machine.h"
 
 #include <stdio.h>
 

@@ -1,11 +1,10 @@
-#include "cli/measure.h"
+#include "run/measure.h"
 
-#include "cli/footprint.h"
-#include "cli/job.h"
 #include "comm/group.h"
 #include "record/collect.h"
 #include "record/dump.h"
 #include "record/record.h"
+#include "run/footprint.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -268,7 +267,7 @@ void measure(const machine *m, linear_problem *p, peer *other, report *r) {
     if (other) peer_close(other);
     linear_system_free(m->device, &x.system);
     if (m->comm->failed) {
-        job_fail(r, m->comm);
+        collect_failure(r, m->comm);
         if (r->corrupt.bytes) collect_patterns(r, m->group, &m->comm->patterns);
     } else {
         measure_machine(&x);

@@ -1,4 +1,4 @@
-#include "cli/footprint.h"
+#include "run/footprint.h"
 
 #include "solver/methods.h"
 

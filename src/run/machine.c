@@ -1,4 +1,4 @@
-#include "cli/machine.h"
+#include "run/machine.h"
 
 #include "comm/aware.h"
 #include "comm/group.h"

@@ -2,9 +2,9 @@
 #ifndef AMG_CLI_MEASURE_H
 #define AMG_CLI_MEASURE_H
 
-#include "cli/machine.h"
 #include "peer/peer.h"
 #include "problem/problem.h"
+#include "run/machine.h"
 
 /* Collective. Completes the report, status and fault included, and writes the records before the last.
  * With `other`, which is open, it measures that in place of our solver, and closes it. */
