@@ -29,7 +29,25 @@ typedef struct {
     amg_local *start, *column;
     void *value;
     amg_precision precision;
+    bool transposed; /* products are with its transpose */
+    bool any_order;  /* sums need not repeat bit for bit */
 } library_matrix;
+
+/* Independent systems L L^T y = b in fp64. Each vector has the rows of one system after those of another. */
+typedef struct {
+    int count;
+    const library_matrix *l; /* host */
+    double *b, *between, *y; /* y may be b */
+} library_systems;
+
+typedef enum { ON_ONE_STREAM, ON_STREAMS, WITH_A_HANDLE_A_STREAM, WITH_A_HANDLE_A_CALL } library_launch;
+
+/* What some work becomes when it is recorded as a graph. */
+typedef struct {
+    bool recorded;   /* not if it waits for the device, or allocates other than in the queue's order */
+    bool fits_loop;  /* a graph that loops can hold it */
+    int allocations; /* of device memory */
+} work_census;
 
 typedef struct {
     char name[256], uuid[48], pci[24]; /* the last two are empty without a GPU */
@@ -89,12 +107,21 @@ typedef struct {
     void *(*graph_end)(void *state, const bool *go_on);
     void (*graph_run)(void *state, void *graph);
     void (*graph_free)(void *graph);
+    /* Optional: calls `issue`, but runs none of its work. */
+    work_census (*census)(void *state, void (*issue)(void *context), void *context);
 
     /* Optional: y = A x by a vendor's library. `work` has the size that `library_plan` gave. */
     void *(*library_plan)(void *state, const library_matrix *a, void *x, void *y, size_t *work_bytes);
     void (*library_prepare)(void *state, void *plan, void *work);
     void (*library_multiply)(void *state, void *plan, const void *x, void *work);
     void (*library_free)(void *plan);
+
+    /* Optional: triangular solves by a vendor's library, in the same steps. Preparing analyses the triangles.
+     * Solves on other streams follow the queue's earlier work, and its later work follows them. */
+    void *(*triangles_plan)(void *state, const library_systems *systems, size_t *work_bytes);
+    void (*triangles_prepare)(void *state, void *plan, void *work);
+    void (*triangles_solve)(void *state, void *plan, library_launch how);
+    void (*triangles_free)(void *plan);
 } backend;
 
 enum { BACKEND_STAMPS = 2048 };

@@ -130,6 +130,17 @@ library_product device_library_plan(device *d, const library_matrix *a);
 void device_library_multiply(device *d, const library_product *plan, const void *x);
 void device_library_free(device *d, library_product *plan);
 
+/* Solves by the back end's optional triangular solver. The plan borrows the systems' device arrays. */
+typedef struct {
+    void *handle, *work;
+    int count;
+} library_triangles;
+
+library_triangles device_triangles_plan(device *d, const library_systems *systems);
+void device_triangles_solve(device *d, const library_triangles *plan, library_launch how);
+bool device_triangles_fit_loop(device *d, const library_triangles *plan); /* of a graph */
+void device_triangles_free(device *d, library_triangles *plan);
+
 /* Bytes read plus bytes written a second, by a large copy; NaN if there is no room for one.
  * `sharing` ranks use this memory system and measure together: `meet` is their barrier. */
 double device_copy_bandwidth(device *d, int sharing, void (*meet)(void *context), void *context);

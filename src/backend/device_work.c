@@ -1,4 +1,4 @@
-/* Work on a device: kernels, scans, sorts, graphs and library products. */
+/* Work on a device: kernels, scans, sorts, graphs and calls into libraries. */
 #include "backend/device.h"
 
 #include <stdlib.h>
@@ -95,8 +95,9 @@ void device_graph_free(device *d, device_graph *g) {
 
 library_product device_library_plan(device *d, const library_matrix *a) {
     const backend *b = &d->backend;
-    library_product plan = {.y = device_alloc_zeroed(d, (size_t)a->rows * precision_bytes(a->precision))};
-    void *x = device_alloc_zeroed(d, (size_t)a->columns * precision_bytes(a->precision));
+    const size_t real = precision_bytes(a->precision);
+    library_product plan = {.y = device_alloc_zeroed(d, real * (a->transposed ? a->columns : a->rows))};
+    void *x = device_alloc_zeroed(d, real * (a->transposed ? a->rows : a->columns));
     if (x) {
         size_t work_bytes = 0;
         plan.handle = b->library_plan(b->state, a, x, plan.y, &work_bytes);
@@ -119,4 +120,44 @@ void device_library_free(device *d, library_product *plan) {
     device_free(d, plan->work);
     device_free(d, plan->y);
     *plan = (library_product){0};
+}
+
+library_triangles device_triangles_plan(device *d, const library_systems *systems) {
+    const backend *b = &d->backend;
+    library_triangles plan = {.count = systems->count};
+    if (device_failed(d)) return plan;
+    size_t work_bytes = 0;
+    plan.handle = b->triangles_plan(b->state, systems, &work_bytes);
+    plan.work = device_alloc(d, work_bytes);
+    if (plan.work) b->triangles_prepare(b->state, plan.handle, plan.work);
+    ledger_add(&d->ledger, COUNT_LIBRARY_CALLS, 2 * (int64_t)plan.count);
+    return plan;
+}
+
+void device_triangles_solve(device *d, const library_triangles *plan, library_launch how) {
+    if (device_failed(d)) return;
+    d->backend.triangles_solve(d->backend.state, plan->handle, how);
+    ledger_add(&d->ledger, COUNT_LIBRARY_CALLS, 2 * (int64_t)plan->count);
+}
+
+typedef struct {
+    const backend *backend;
+    void *plan;
+} unbooked_solve;
+
+static void issue_solve(void *context) {
+    const unbooked_solve *s = context;
+    s->backend->triangles_solve(s->backend->state, s->plan, ON_ONE_STREAM);
+}
+
+bool device_triangles_fit_loop(device *d, const library_triangles *plan) {
+    const backend *b = &d->backend;
+    return !device_failed(d) &&
+           b->census(b->state, issue_solve, &(unbooked_solve){b, plan->handle}).fits_loop;
+}
+
+void device_triangles_free(device *d, library_triangles *plan) {
+    if (plan->handle) d->backend.triangles_free(plan->handle);
+    device_free(d, plan->work);
+    *plan = (library_triangles){0};
 }

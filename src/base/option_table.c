@@ -28,6 +28,8 @@ const option option_table[] = {
     {"pc", OPTION_CHOICE, AT(pc), "amg", "the preconditioner", CHOICES("amg", "jacobi", "none", "asm")},
     {"blocks", OPTION_INTEGER, AT(blocks), "1", "blocks of each rank, for asm", .least = 1, .most = 1e9},
     {"overlap", OPTION_INTEGER, AT(overlap), "1", "layers of neighbours that asm adds to a block", .most = 1},
+    {"block-launch", OPTION_CHOICE, AT(block_launch), "fused",
+     "on CUDA, asm's blocks as one solve, on one stream, or on a stream each", CHOICES("fused", "serial", "streams")},
     {"rtol", OPTION_REAL, AT(rtol), "1e-8", "stop at |b - Ax| <= rtol |b|", .least = 1e-30, .most = 1},
     {"max-it", OPTION_INTEGER, AT(max_it), "1000", "the most iterations of a solve", .least = 1, .most = 1e7},
     {"solves", OPTION_INTEGER, AT(solves), "10", "timed solves", .least = 1, .most = 1e5},

@@ -13,6 +13,7 @@ enum { ORDER_NATURAL, ORDER_RANDOM };
 enum { SOLVER_AMGSCALE, SOLVER_HYPRE, SOLVER_PETSC, SOLVER_AMGX };
 enum { KSP_CG, KSP_PIPECG, KSP_GMRES, KSP_GCR };
 enum { PC_AMG, PC_JACOBI, PC_NONE, PC_ASM };
+enum { LAUNCH_FUSED, LAUNCH_SERIAL, LAUNCH_STREAMS };
 enum { PRECISION_AUTO, PRECISION_MIXED, PRECISION_DOUBLE };
 enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_KOKKOS, BACKEND_EMULATED };
 enum { SPMV_NATIVE, SPMV_CUSPARSE };
@@ -28,8 +29,8 @@ typedef struct {
     bool weak;
     double contrast;
 
-    int solver, ksp, restart, pc, blocks, overlap, max_it, solves, precision, coarse_rows, rank_rows,
-        lanczos_steps;
+    int solver, ksp, restart, pc, blocks, overlap, block_launch, max_it, solves, precision, coarse_rows,
+        rank_rows, lanczos_steps;
     double rtol;
     char solver_options[OPTION_PATH_SIZE];
 

@@ -158,6 +158,36 @@ AMG_KERNEL void block_solve_kernel(block_solve_args k, amg_team t, amg_local blo
     }
 }
 
+/* A library takes the factor in parts: one for each block, or one for all. */
+typedef struct {
+    amg_local row, entry;
+} part_bound;
+
+typedef struct {
+    block_members members;
+    csr l;
+    amg_local parts;
+    part_bound *bound; /* where each part begins, and then where the last one ends */
+    amg_local *start;  /* each part's own, which has one more than it has rows */
+} block_bounds_args;
+
+typedef block_bounds_args block_detach_args;
+
+AMG_KERNEL void block_bounds_kernel(block_bounds_args k, amg_local part) {
+    const amg_local row = part < k.parts ? member_at(k.members, part, 0) : k.l.rows;
+    k.bound[part].row = row, k.bound[part].entry = k.l.start[row];
+    if (part < k.parts) k.start[row + part] = 0;
+}
+
+/* Makes each part a matrix of its own, in place, with the diagonal no longer inverted. */
+AMG_KERNEL void block_detach_kernel(block_detach_args k, amg_local i) {
+    const amg_local part = k.parts > 1 ? (amg_local)(k.members.key[i] / k.members.columns) : 0;
+    const amg_local end = k.l.start[i + 1];
+    for (amg_local e = k.l.start[i]; e < end; e++) k.l.column[e] -= k.bound[part].row;
+    k.l.value[end - 1] = 1 / k.l.value[end - 1];
+    k.start[i + part + 1] = end - k.bound[part].entry;
+}
+
 typedef struct {
     csr holders; /* the members of each column */
     const double *y;

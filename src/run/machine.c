@@ -115,6 +115,9 @@ amgscale_status machine_open(machine *m, report *r, fault *f) {
     if (o->spmv == SPMV_CUSPARSE && !b.library_plan)
         fault_set(f, AMGSCALE_MACHINE, "--spmv cusparse needs the cuda back end, and this run has %s",
                   b.name);
+    if (o->pc == PC_ASM && o->block_launch != LAUNCH_FUSED && !b.triangles_plan)
+        facts_add(&r->notes, "block_launch",
+                  "--block-launch has no effect without the cuda back end: all blocks run in one launch");
     choose_gpu_aware(m, &b, r, f);
     detect_sharing(m, &b, r, place);
     m->comm = comm_create(m->group, m->node, m->device, r->setting.gpu_aware);

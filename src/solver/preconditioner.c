@@ -23,7 +23,8 @@ preconditioner preconditioner_create(comm *c, const options *o, const amg_settin
     }
     if (kind != PC_AMG) pc.input = DEVICE_NEW(d, double, kind == PC_ASM ? fine_layout->columns : rows);
     if (!comm_agree(c) && kind == PC_ASM)
-        pc.schwarz = schwarz_create(c, &system->a, scaling.scale, (schwarz_settings){o->blocks, o->overlap});
+        pc.schwarz = schwarz_create(c, &system->a, scaling.scale,
+                                    (schwarz_settings){o->blocks, o->overlap, o->block_launch});
     if (c->failed || kind != PC_AMG) {
         device_free(d, scaling.scale);
         return pc;

@@ -69,6 +69,43 @@ static void factor(device *d, schwarz *s, csr triangle) {
     device_free(d, triangle.value);
 }
 
+static void plan_library_solves(device *d, schwarz *s, int launch_choice) {
+    const amg_local parts = launch_choice == LAUNCH_FUSED ? 1 : s->members.blocks;
+    const block_bounds_args k = {s->members, s->factor, parts, DEVICE_NEW(d, part_bound, parts + 1),
+                                 DEVICE_NEW(d, amg_local, (size_t)s->factor.rows + parts)};
+    LAUNCH_WITH(d, block_bounds, each(parts + 1), &k);
+    LAUNCH_WITH(d, block_detach, each(k.l.rows), &k);
+    part_bound *bound = HOST_NEW(part_bound, parts + 1);
+    device_download(d, bound, k.bound, ((size_t)parts + 1) * sizeof *bound, CAUSE_SETUP);
+    device_free(d, k.bound), device_free(d, s->factor.start);
+    s->factor.start = k.start;
+    s->between = DEVICE_NEW(d, double, k.l.rows);
+
+    library_matrix *l = HOST_NEW(library_matrix, parts);
+    for (amg_local part = 0; part < parts && !device_failed(d); part++) {
+        const part_bound first = bound[part], end = bound[part + 1];
+        l[part] = (library_matrix){end.row - first.row,
+                                   end.row - first.row,
+                                   end.entry - first.entry,
+                                   k.start + first.row + part,
+                                   k.l.column + first.entry,
+                                   k.l.value + first.entry,
+                                   FP64};
+    }
+    s->library = device_triangles_plan(d, &(library_systems){parts, l, s->y, s->between, s->y});
+    s->launch = launch_choice == LAUNCH_STREAMS ? ON_STREAMS : ON_ONE_STREAM;
+    free(l), free(bound);
+}
+
+static void solve_blocks(device *d, const schwarz *s, const double *input) {
+    if (!s->library.handle) {
+        LAUNCH(d, block_solve, block_teams(d, s), s->members, s->factor, s->selection.column, input, s->y);
+        return;
+    }
+    LAUNCH(d, gather, each(s->members.count), s->selection.column, input, s->y, sizeof *input);
+    device_triangles_solve(d, &s->library, s->launch);
+}
+
 schwarz *schwarz_create(comm *c, const matrix *a, const double *scale, schwarz_settings settings) {
     device *d = c->device;
     schwarz *s = HOST_NEW(schwarz, 1);
@@ -81,6 +118,7 @@ schwarz *schwarz_create(comm *c, const matrix *a, const double *scale, schwarz_s
     if (s->overlap && a->halo.sent) matrix_connect_back(d, &s->links);
     s->y = DEVICE_NEW(d, double, s->members.count);
     s->output = DEVICE_NEW(d, double, s->members.columns);
+    if (d->backend.triangles_plan && s->members.count) plan_library_solves(d, s, settings.launch);
     comm_agree(c);
     return s;
 }
@@ -91,7 +129,7 @@ const double *schwarz_apply(comm *c, const schwarz *s, double *input, double *su
     const int64_t members = s->members.count, columns = s->members.columns, real = sizeof *input;
     device_scope(d, 0, OP_SMOOTH);
     if (s->overlap) halo_fill(c, h, input, sizeof *input);
-    LAUNCH(d, block_solve, block_teams(d, s), s->members, s->factor, s->selection.column, input, s->y);
+    solve_blocks(d, s, input);
     LAUNCH(d, block_add, each(s->members.columns), s->holders, s->y, s->output);
     ledger_work(&d->ledger, 4 * (int64_t)s->factor.entries - members,
                 csr_bytes(s->factor) + csr_bytes(s->holders) + members * (int64_t)sizeof(amg_local) +
@@ -105,8 +143,13 @@ const double *schwarz_apply(comm *c, const schwarz *s, double *input, double *su
     return s->output;
 }
 
+bool schwarz_fits_loop(device *d, const schwarz *s) {
+    return !s->library.handle || device_triangles_fit_loop(d, &s->library);
+}
+
 void schwarz_free(device *d, schwarz *s) {
     if (!s) return;
+    device_triangles_free(d, &s->library), device_free(d, s->between);
     csr_free(d, &s->links.copies), csr_free(d, &s->selection), csr_free(d, &s->holders),
         csr_free(d, &s->factor);
     device_free(d, s->members.key), device_free(d, s->y), device_free(d, s->output);

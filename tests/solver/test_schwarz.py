@@ -64,6 +64,31 @@ def test_a_block_for_each_grid_line_is_solved_exactly(backend, tmp_path):
     assert run["residual"] == pytest.approx(oracle.residual(a, b, x), rel=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("ranks", "blocks", "graph"), [(1, 5, "on"), (1, 5, "off"), (1, 140, "step"), (2, 3, "on")], ids=str
+)
+def test_each_launch_of_the_blocks_gives_the_same_iterations(cuda, ranks, blocks, graph):
+    """The CPU solves with our own kernel. 140 blocks are more than there are streams."""
+    options = {"pc": "asm", "blocks": blocks, "graph": graph, "rtol": 1e-6, **SMALL}
+    expected = solve(ranks, backend="cpu", **options)
+    for how in ("serial", "streams", "fused"):
+        run = solve(ranks, block_launch=how, **options, **cuda)
+        assert run["iterations"] == expected["iterations"]
+        assert run["residual"] == pytest.approx(expected["residual"], rel=1e-3)
+        level = run["levels"][0]
+        passes, rest = divmod(level["library_calls"], 2 * ranks * (1 if how == "fused" else blocks))
+        assert (passes - run["iterations"], rest) in [(0, 0), (1, 0)]
+        assert level["allocations"] == 0
+
+
+def test_without_cuda_the_launch_of_the_blocks_has_no_effect():
+    options = {"pc": "asm", "blocks": 3, "backend": "cpu", **SMALL}
+    fused, streams = solve(**options), solve(block_launch="streams", **options)
+    assert streams["residual"] == fused["residual"]
+    assert "no effect" in streams["notes"]["block_launch"]
+    assert "block_launch" not in fused["notes"]
+
+
 def test_teams_of_many_lanes():
     options = {"pc": "asm", "blocks": 2, "element": "q1", "refine": 2, "rhs": "ones", "max_it": 2, "status": 3}
     wide = solve(env={"AMGSCALE_EMULATED_LANES": 4}, backend="emulated", **options)

@@ -1,6 +1,8 @@
 // Work that is recorded once and run many times, or until the device says stop.
 #include "backend/cuda/state.cuh"
 
+#include <vector>
+
 namespace {
 
 #if CUDART_VERSION >= 12040
@@ -72,10 +74,38 @@ void graph_free(void *graph) {
     check(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph)), "cudaGraphExecDestroy");
 }
 
+// A loop's body may also copy, but only between some kinds of memory.
+void count_node(cudaGraphNode_t node, work_census &found) {
+    cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
+    check(cudaGraphNodeGetType(node, &type), "cudaGraphNodeGetType");
+    found.allocations += type == cudaGraphNodeTypeMemAlloc;
+    found.fits_loop &=
+        type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemset || type == cudaGraphNodeTypeEmpty;
+}
+
+work_census census(void *state, void (*issue)(void *context), void *context) {
+    cudaGraph_t graph = nullptr;
+    graph_begin(state, false);
+    issue(context);
+    if (cudaStreamEndCapture(state_of(state).stream, &graph) != cudaSuccess) {
+        cudaGetLastError();
+        return {};
+    }
+    size_t count = 0;
+    check(cudaGraphGetNodes(graph, nullptr, &count), "cudaGraphGetNodes");
+    std::vector<cudaGraphNode_t> nodes(count);
+    if (count) check(cudaGraphGetNodes(graph, nodes.data(), &count), "cudaGraphGetNodes");
+    work_census found = {true, true};
+    for (cudaGraphNode_t node : nodes) count_node(node, found);
+    check(cudaGraphDestroy(graph), "cudaGraphDestroy");
+    return found;
+}
+
 } // namespace
 
 void cuda_add_graphs(backend *b) {
     b->graphs_loop = has_loops();
     b->graph_begin = graph_begin, b->graph_end = graph_end;
     b->graph_run = graph_run, b->graph_free = graph_free;
+    b->census = census;
 }

@@ -1,28 +1,11 @@
 // Launches each kernel of kernels/list.h. The function templates carry the kernel's name for profilers.
 #include "backend/cuda/lanes.cuh"
-#include "backend/cuda/state.cuh"
+#include "backend/cuda/launch.cuh"
 #include "kernels/all.h"
 
 namespace {
 
 constexpr int block_threads = 256, finish_threads = 1024;
-
-// From Hopper on, a kernel's blocks are placed while the kernel before it drains, and wait here for its
-// results. That hides the gap between two kernels. Every kernel of this file starts with it.
-__device__ __forceinline__ void follow_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
-template <class... Parameters, class... Arguments>
-void start(const cuda_state &s, const char *name, void (*kernel)(Parameters...), int blocks, int threads,
-           size_t shared, const Arguments &...arguments) {
-    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config = {dim3(blocks), dim3(threads), shared, s.stream, &early, s.starts_early};
-    check(cudaLaunchKernelEx(&config, kernel, arguments...), name);
-}
 
 // The block's sums, in a fixed order. Thread j gets sum j.
 __device__ __forceinline__ double block_sums(const double *sums, int count) {

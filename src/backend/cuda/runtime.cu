@@ -97,6 +97,7 @@ double seconds_between(void *state, int earlier, int later) {
 void close_state(void *state) {
     cuda_state &s = state_of(state);
     cuda_close_sparse_library(s);
+    cuda_close_sides(s);
     release(state, s.partials, 0);
     for (cudaEvent_t event : s.stamps) check(cudaEventDestroy(event), "cudaEventDestroy");
     check(cudaEventDestroy(s.mark), "cudaEventDestroy");
@@ -163,5 +164,6 @@ bool cuda_open(backend *b, node_place place, fault *why) {
     b->stamp = stamp, b->seconds_between = seconds_between;
     cuda_add_graphs(b);
     cuda_add_sparse_library(b);
+    cuda_add_triangles(b);
     return true;
 }

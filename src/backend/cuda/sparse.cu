@@ -1,13 +1,7 @@
 // Products with a vector by cuSPARSE.
-#include "backend/cuda/state.cuh"
-
-#include <cusparse.h>
+#include "backend/cuda/sparse.cuh"
 
 namespace {
-
-// The default algorithm does not repeat bit for bit.
-constexpr cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_CSR_ALG2;
-constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
 
 constexpr double double_factors[2] = {1, 0};
 constexpr float float_factors[2] = {1, 0};
@@ -16,22 +10,10 @@ struct product_plan {
     cusparseSpMatDescr_t a;
     cusparseDnVecDescr_t x, y;
     cudaDataType type;
+    cusparseOperation_t operation;
+    cusparseSpMVAlg_t algorithm;
     const void *one, *zero;
 };
-
-void check(cusparseStatus_t status, const char *what) {
-    if (status != CUSPARSE_STATUS_SUCCESS)
-        fault_abort("cuSPARSE failed in %s: %s", what, cusparseGetErrorString(status));
-}
-
-cusparseHandle_t handle_of(void *state) {
-    cuda_state &s = state_of(state);
-    if (!s.sparse) {
-        check(cusparseCreate(&s.sparse), "cusparseCreate");
-        check(cusparseSetStream(s.sparse, s.stream), "cusparseSetStream");
-    }
-    return s.sparse;
-}
 
 void *plan_product(void *state, const library_matrix *a, void *x, void *y, size_t *work_bytes) {
     product_plan *p = new product_plan();
@@ -39,13 +21,14 @@ void *plan_product(void *state, const library_matrix *a, void *x, void *y, size_
         p->type = CUDA_R_64F, p->one = double_factors, p->zero = double_factors + 1;
     else
         p->type = CUDA_R_32F, p->one = float_factors, p->zero = float_factors + 1;
-    check(cusparseCreateCsr(&p->a, a->rows, a->columns, a->entries, a->start, a->column, a->value,
-                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, p->type),
-          "cusparseCreateCsr");
-    check(cusparseCreateDnVec(&p->x, a->columns, x, p->type), "cusparseCreateDnVec");
-    check(cusparseCreateDnVec(&p->y, a->rows, y, p->type), "cusparseCreateDnVec");
-    check(cusparseSpMV_bufferSize(handle_of(state), plain, p->one, p->a, p->x, p->zero, p->y, p->type,
-                                  algorithm, work_bytes),
+    p->operation = a->transposed ? CUSPARSE_OPERATION_TRANSPOSE : CUSPARSE_OPERATION_NON_TRANSPOSE;
+    // The default algorithm does not repeat bit for bit.
+    p->algorithm = a->any_order ? CUSPARSE_SPMV_ALG_DEFAULT : CUSPARSE_SPMV_CSR_ALG2;
+    p->a = describe_matrix(*a, p->type);
+    p->x = describe_vector(a->transposed ? a->rows : a->columns, x, p->type);
+    p->y = describe_vector(a->transposed ? a->columns : a->rows, y, p->type);
+    check(cusparseSpMV_bufferSize(handle_of(state), p->operation, p->one, p->a, p->x, p->zero, p->y, p->type,
+                                  p->algorithm, work_bytes),
           "cusparseSpMV_bufferSize");
     return p;
 }
@@ -53,8 +36,8 @@ void *plan_product(void *state, const library_matrix *a, void *x, void *y, size_
 void prepare([[maybe_unused]] void *state, [[maybe_unused]] void *plan, [[maybe_unused]] void *work) {
 #if CUDART_VERSION >= 12040
     const product_plan *p = static_cast<product_plan *>(plan);
-    check(cusparseSpMV_preprocess(handle_of(state), plain, p->one, p->a, p->x, p->zero, p->y, p->type,
-                                  algorithm, work),
+    check(cusparseSpMV_preprocess(handle_of(state), p->operation, p->one, p->a, p->x, p->zero, p->y, p->type,
+                                  p->algorithm, work),
           "cusparseSpMV_preprocess");
 #endif
 }
@@ -62,8 +45,10 @@ void prepare([[maybe_unused]] void *state, [[maybe_unused]] void *plan, [[maybe_
 void multiply(void *state, void *plan, const void *x, void *work) {
     const product_plan *p = static_cast<product_plan *>(plan);
     check(cusparseDnVecSetValues(p->x, const_cast<void *>(x)), "cusparseDnVecSetValues");
-    check(cusparseSpMV(handle_of(state), plain, p->one, p->a, p->x, p->zero, p->y, p->type, algorithm, work),
-          "cusparseSpMV");
+    check_unless_capture_broke(state_of(state),
+                               cusparseSpMV(handle_of(state), p->operation, p->one, p->a, p->x, p->zero, p->y,
+                                            p->type, p->algorithm, work),
+                               "cusparseSpMV");
 }
 
 void free_plan(void *plan) {
@@ -84,5 +69,6 @@ void cuda_add_sparse_library(backend *b) {
 }
 
 void cuda_close_sparse_library(cuda_state &s) {
-    if (s.sparse) check(cusparseDestroy(s.sparse), "cusparseDestroy");
+    close_handle(s.sparse);
+    for (side_stream &side : s.sides) close_handle(side.sparse);
 }

@@ -13,6 +13,12 @@ struct cusparseContext;
 constexpr int warp_lanes = 32;
 constexpr int most_blocks = 32768;        // of a launch with sums; each block leaves one partial sum
 constexpr size_t shared_bytes = 47 << 10; // what a block may use without opting in, less room for the sums
+constexpr int most_side_streams = 128;    // no GPU runs more kernels at once
+
+struct side_stream {
+    cudaStream_t stream;
+    cusparseContext *sparse; // made on first use
+};
 
 struct cuda_state {
     cudaStream_t stream;
@@ -22,6 +28,9 @@ struct cuda_state {
     cudaGraph_t loop;  // being recorded
     unsigned long long loop_condition;
     cusparseContext *sparse; // made on first use
+    side_stream sides[most_side_streams];
+    int side_count;
+    cudaEvent_t crossing; // between the queue and a side stream
 };
 
 inline cuda_state &state_of(void *state) { return *static_cast<cuda_state *>(state); }
@@ -46,5 +55,15 @@ size_t cuda_sort(void *state, const uint64_t *from, uint64_t *to, amg_local coun
 // sparse.cu
 void cuda_add_sparse_library(backend *b);
 void cuda_close_sparse_library(cuda_state &s);
+
+// streams.cu. Between a fork and a join, the first `count` side streams continue the queue side by side.
+// Both can be recorded in a graph, once the streams are open.
+void cuda_open_sides(cuda_state &s, int count);
+void cuda_fork(cuda_state &s, int count);
+void cuda_join(cuda_state &s, int count);
+void cuda_close_sides(cuda_state &s);
+
+// triangles.cu
+void cuda_add_triangles(backend *b);
 
 #endif
