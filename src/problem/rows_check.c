@@ -1,0 +1,170 @@
+/* What the solver needs of a matrix. Of several faults, it names the same one on any number of ranks. */
+#include "base/text.h"
+#include "problem/owners.h"
+#include "problem/rows.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of |aij - aji| over sqrt(aii ajj). Values that were printed with six digits can differ by half of this. */
+static const double ROUNDING = 2e-5;
+
+typedef struct {
+    MPI_Comm group;
+    const host_rows *a;
+    partition owners;
+    amg_global first;
+    int base;
+    double *root; /* of each diagonal entry */
+    row_findings *found;
+} checker;
+
+uint64_t rows_hash(amg_global row, amg_global column, double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return hash_key(hash_key(hash_key((amg_key)row) + (amg_key)column) + (bits >> 32)) *
+           (2 * (bits & UINT32_MAX) + 1);
+}
+
+static phrase blame(const checker *k, amg_global row, amg_global column) {
+    k->found->row = row, k->found->column = column;
+    /* A column that is out of range may be any number. */
+    return phrase_of("(%" PRId64 ", %" PRId64 ")", row + k->base, (amg_global)((uint64_t)column + k->base));
+}
+
+static amgscale_status agree_on_blame(const checker *k, fault *f) {
+    const int lowest = -(int)group_max(k->group, f->status ? -group_rank(k->group) : -k->owners.ranks);
+    if (lowest == k->owners.ranks) return AMGSCALE_OK;
+    group_broadcast(k->group, lowest, k->found, sizeof *k->found);
+    return group_agree(k->group, f);
+}
+
+/* -1 if there is none. */
+static amg_local find_entry(const host_rows *a, amg_local i, amg_global column) {
+    const amg_local begin = a->start[i], length = a->start[i + 1] - begin;
+    const amg_local at = lower_bound((const uint64_t *)a->column + begin, length, (uint64_t)column);
+    return at < length && a->column[begin + at] == column ? begin + at : -1;
+}
+
+static bool check_row(const checker *k, amg_local i, fault *f) {
+    const host_rows *a = k->a;
+    const amg_global row = k->first + i, total = partition_total(&k->owners);
+    for (amg_local e = a->start[i]; e < a->start[i + 1]; e++) {
+        if (a->column[e] < 0 || a->column[e] >= total)
+            return fault_set(f, AMGSCALE_BAD_INPUT,
+                             "entry %s is out of range: columns go from %d to %" PRId64,
+                             blame(k, row, a->column[e]).text, k->base, total - 1 + k->base);
+        if (!isfinite(a->value[e]))
+            return fault_set(f, AMGSCALE_BAD_INPUT, "entry %s is %s, and values must be finite",
+                             blame(k, row, a->column[e]).text, isnan(a->value[e]) ? "NaN" : "infinite");
+        k->found->checksum += rows_hash(row, a->column[e], a->value[e]);
+    }
+    const amg_local diagonal = find_entry(a, i, row);
+    if (diagonal < 0)
+        return fault_set(f, AMGSCALE_BAD_INPUT, "the diagonal entry of row %" PRId64 " is missing",
+                         row + k->base);
+    const double value = a->value[diagonal];
+    if (value <= 0)
+        return fault_set(f, AMGSCALE_BAD_INPUT, "the diagonal entry %s is %g, and must be positive%s",
+                         blame(k, row, row).text, value,
+                         value < 0 ? "; if the matrix is negative definite, negate it and b" : "");
+    k->root[i] = sqrt(value);
+    return true;
+}
+
+/* Entry (column, row), on its way to where its mirror image (row, column) is. */
+typedef struct {
+    amg_global row, column;
+    double value, root;
+} mirrored;
+
+typedef struct {
+    bool unequal, one_sided;
+    mirrored first; /* of those that are unequal */
+    double image;
+} comparison;
+
+static void compare(const checker *k, mirrored m, comparison *c) {
+    const amg_local i = (amg_local)(m.row - k->first), at = find_entry(k->a, i, m.column);
+    const double image = at < 0 ? 0 : k->a->value[at];
+    c->one_sided |= at < 0;
+    if (image == m.value) return;
+    const double size = fmax(m.root * k->root[i], fmax(fabs(image), fabs(m.value)));
+    if (fabs(image - m.value) <= ROUNDING * size) return;
+    if (!c->unequal || m.row < c->first.row || (m.row == c->first.row && m.column < c->first.column))
+        c->unequal = true, c->first = m, c->image = image;
+}
+
+static comparison compare_with_transpose(const checker *k) {
+    const host_rows *a = k->a;
+    const amg_local entries = rows_entries(a);
+    mirrored *batch = HOST_NEW(mirrored, AMG_MIN(entries, OWNERS_BATCH));
+    comparison c = {0};
+    for (amg_local i = 0, e = 0; !group_all(k->group, e == entries);) {
+        size_t count = 0;
+        for (; e < entries && count < OWNERS_BATCH; e++) {
+            while (a->start[i + 1] <= e) i++;
+            const mirrored m = {a->column[e], k->first + i, a->value[e], k->root[i]};
+            if (m.row < k->first || m.row >= k->first + a->count)
+                batch[count++] = m;
+            else if (m.row != m.column)
+                compare(k, m, &c);
+        }
+        list arrived = owners_deliver(k->group, &k->owners, batch, count, sizeof *batch);
+        for (size_t j = 0; j < arrived.count; j++) compare(k, ((mirrored *)arrived.items)[j], &c);
+        list_free(&arrived);
+    }
+    free(batch);
+    return c;
+}
+
+static bool is_triangular(const checker *k) {
+    bool lower = true, upper = true;
+    for (amg_local i = 0; i < k->a->count; i++) {
+        lower &= k->a->column[k->a->start[i + 1] - 1] == k->first + i;
+        upper &= k->a->column[k->a->start[i]] == k->first + i;
+    }
+    lower = group_all(k->group, lower);
+    return group_all(k->group, upper) || lower;
+}
+
+static void check_symmetry(const checker *k, bool required, fault *f) {
+    const comparison c = compare_with_transpose(k);
+    k->found->symmetric = group_all(k->group, !c.unequal);
+    k->found->symmetric_pattern = group_all(k->group, !c.one_sided);
+    if (k->found->symmetric || !required) return;
+    const bool triangular = is_triangular(k);
+    if (!c.unequal) return;
+    const amg_local *start = k->a->start + (c.first.row - k->first);
+    const char *remedy = triangular
+                             ? "only one triangle is stored, so give both or declare it symmetric, or else "
+                         : start[1] - start[0] == 1 ? "clear the columns of Dirichlet rows too, or "
+                                                    : "";
+    const phrase image = blame(k, c.first.row, c.first.column), entry = blame(k, c.first.column, c.first.row);
+    fault_set(f, AMGSCALE_BAD_INPUT,
+              "the matrix is not symmetric, which CG needs: entry %s is %.9g, but %s is %.9g; %suse --ksp "
+              "gmres or gcr",
+              entry.text, c.first.value, image.text, c.image, remedy);
+}
+
+amgscale_status rows_check(MPI_Comm group, host_rows *a, symmetry_rule rule, int base, row_findings *found,
+                           fault *f) {
+    checker k = {group, a, owners_of(group, a->count), .base = base, .found = found};
+    k.first = k.owners.first[group_rank(group)];
+    *found = (row_findings){partition_total(&k.owners), .symmetric = true, .symmetric_pattern = true,
+                            .row = -1, .column = -1};
+    if (!found->rows) fault_set(f, AMGSCALE_BAD_INPUT, "the matrix has no rows");
+    rows_tidy(a, k.first);
+    if (rows_resize(&k.root, (size_t)a->count, sizeof *k.root, f))
+        for (amg_local i = 0; i < a->count && check_row(&k, i, f);) i++;
+    if (!agree_on_blame(&k, f) && rule != SYMMETRY_ASSUMED) {
+        check_symmetry(&k, rule == SYMMETRY_REQUIRED, f);
+        agree_on_blame(&k, f);
+    }
+    found->nonzeros = (amg_global)group_add(group, (uint64_t)rows_entries(a));
+    found->checksum = group_add(group, found->checksum);
+    free(k.root);
+    partition_free(&k.owners);
+    return f->status;
+}
