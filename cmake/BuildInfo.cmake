@@ -26,7 +26,7 @@ endfunction()
 
 add_build_fact(BUILD_TYPE "${CMAKE_BUILD_TYPE}")
 add_build_fact(C_COMPILER "${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} (${CMAKE_C_COMPILER})")
-add_build_fact(C_FLAGS "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}}")
+add_build_fact(C_FLAGS "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${type}} ${sanitizer_flags}")
 if(TARGET amgscale_cuda)
   add_build_fact(CUDA_COMPILER "${CMAKE_CUDA_COMPILER_ID} ${CMAKE_CUDA_COMPILER_VERSION} (${CMAKE_CUDA_COMPILER})")
   add_build_fact(CUDA_FLAGS "${CMAKE_CUDA_FLAGS} ${CMAKE_CUDA_FLAGS_${type}}")

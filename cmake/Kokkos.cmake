@@ -41,7 +41,7 @@ file(GLOB kokkos_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/backend/kok
 add_library(amgscale_kokkos OBJECT ${kokkos_sources})
 set_target_properties(amgscale_kokkos PROPERTIES CXX_STANDARD 17 POSITION_INDEPENDENT_CODE ON)
 target_include_directories(amgscale_kokkos PRIVATE include src)
-target_link_libraries(amgscale_kokkos PRIVATE ${kokkos_library})
+target_link_libraries(amgscale_kokkos PRIVATE ${kokkos_library} amgscale_sanitizers)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(amgscale_kokkos PRIVATE -Wall -Wextra $<$<BOOL:${AMGSCALE_WERROR}>:-Werror>)
 endif()

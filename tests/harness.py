@@ -26,6 +26,7 @@ MPI_DEFAULTS = {
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "HWLOC_PLUGINS_PATH": "/nonexistent",  # looking for OpenCL and PCI devices doubles the time to start
 }
 
 
