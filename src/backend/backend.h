@@ -97,6 +97,9 @@ typedef struct {
     void (*stamp)(void *state, int index); /* below BACKEND_STAMPS */
     double (*seconds_between)(void *state, int earlier, int later);
 
+    /* Optional: whether an application's array can be read as device memory, or else as host memory. */
+    bool (*lies_in)(void *state, const void *array, bool device_memory);
+
     /* Optional: brackets the time in which MPI holds device buffers. */
     void (*lend)(void *state, bool lent);
 
@@ -131,8 +134,12 @@ typedef struct {
     int rank, ranks;
 } node_place;
 
-/* Fills `b` for one of the choices of --backend other than auto, or says why that cannot be done. */
+/* Fills `b` for one of the choices of --backend other than auto, or says why that cannot be done.
+ * A GPU that this thread uses already is kept. Otherwise `place` chooses one. */
 bool backend_open(backend *b, int kind, node_place place, fault *why);
+
+/* Ends what cannot start twice in a process. No back end may be opened after it. */
+void backend_finish(void);
 
 bool backend_is_built(int kind);
 

@@ -41,6 +41,8 @@ static bool kokkos_open(backend *b, node_place place, fault *why) {
                      "this build has no Kokkos back end; configure with -DAMGSCALE_KOKKOS=ON");
 }
 
+static void kokkos_finish(void) {}
+
 static const char *kokkos_version(void) { return ""; }
 
 static bool kokkos_runs_on_host(void) { return false; }
@@ -66,6 +68,8 @@ bool backend_open(backend *b, int kind, node_place place, fault *why) {
     default: return kokkos_open(b, place, why);
     }
 }
+
+void backend_finish(void) { kokkos_finish(); }
 
 int backend_list_gpus(device_identity *gpus, int room, fault *why) { return cuda_list_gpus(gpus, room, why); }
 

@@ -5,43 +5,43 @@
 #include "comm/group.h"
 #include "comm/last_words.h"
 #include "comm/watch.h"
-#include "record/provenance.h"
 
 #include <stdlib.h>
 
-static void run_under_mpi(job_steps steps, report *r, int argc, char **argv, fault *f) {
+static bool wants_gpu(const options *o) { return o->backend == BACKEND_AUTO || o->backend == BACKEND_CUDA; }
+
+/* A launcher's variables may be missing or stale, so MPI has the last word. */
+static void choose_gpu(void) {
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    backend_choose_gpu_early(group_rank(node));
+    MPI_Comm_free(&node);
+}
+
+bool job_start(options *o, fault *f) {
+    if (f->status && launcher_rank() < 0) return false;
+    if (!f->status && wants_gpu(o) && launcher_node_rank() >= 0)
+        backend_choose_gpu_early(launcher_node_rank());
     MPI_Init(NULL, NULL);
+    watch_errors(MPI_COMM_WORLD);
     /* Other ranks may have seen another config file, or none. */
-    MPI_Bcast(&r->options, sizeof r->options, MPI_BYTE, 0, MPI_COMM_WORLD);
-    MPI_Bcast(f, sizeof *f, MPI_BYTE, 0, MPI_COMM_WORLD);
-    if (f->status) return;
-    watch_start(r->options.timeout);
-    steps.run(r, argc, argv, f);
+    group_broadcast(MPI_COMM_WORLD, 0, o, sizeof *o);
+    group_broadcast(MPI_COMM_WORLD, 0, f, sizeof *f);
+    if (!f->status && wants_gpu(o)) choose_gpu();
+    return !f->status;
 }
 
 int job_main(job_steps steps, int argc, char **argv) {
     fault f = {0};
     report *r = HOST_NEW(report, 1);
-    bool understood = steps.read_options(&r->options, argc, argv, &f);
-    if (understood || launcher_rank() >= 0) {
-        provenance_of_environment(&r->environment); /* before MPI_Init adds variables of its own */
-        bool wants_gpu = r->options.backend == BACKEND_AUTO || r->options.backend == BACKEND_CUDA;
-        if (understood && wants_gpu && launcher_node_rank() >= 0)
-            backend_choose_gpu_early(launcher_node_rank());
-        run_under_mpi(steps, r, argc, argv, &f);
+    steps.read_options(&r->options, argc, argv, &f);
+    if (job_start(&r->options, &f)) {
+        watch_start(MPI_COMM_WORLD, r->options.timeout);
+        steps.run(r, &f);
     }
     report_free(r);
     free(r);
     return exit_with(&f);
-}
-
-void job_describe(report *r, const machine *m, const int at[3], int argc, char **argv) {
-    const device_identity *identity = &m->device->backend.identity;
-    rank_place mine = {m->rank, m->node_number, at[0], at[1], at[2]};
-    provenance_of_rank(&mine, identity);
-    r->places = group_gather(m->group, &mine, 1, sizeof mine);
-    provenance_of_build(&r->provenance);
-    provenance_of_run(&r->provenance, identity, argc, argv);
 }
 
 amgscale_status job_agree_to_start(const report *r, const machine *m, fault *f) {

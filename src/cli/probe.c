@@ -49,16 +49,16 @@ static void try_each_kind(const machine *m, report *r) {
     if (m->comm->failed) collect_failure(r, m->comm);
 }
 
-static void describe_probe(report *r, const machine *m, int argc, char **argv) {
+static void describe_probe(report *r, const machine *m) {
     r->probe = (probe_report){mpi_flavour_loaded()->is_gpu_aware(), UNKNOWN_COUNT, UNKNOWN_COUNT};
     if (r->setting.is_gpu && r->setting.gpu_aware && !r->probe.mpi_reports_gpu_support)
         facts_add(
             &r->notes, "gpu_aware",
             "this MPI does not report support for this GPU, so device buffers may crash it; they come last");
-    job_describe(r, m, (const int[3]){0}, argc, argv);
+    machine_describe(m, (const int[3]){0}, r);
 }
 
-static void run_probe(report *r, int argc, char **argv, fault *f) {
+static void run_probe(report *r, fault *f) {
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (ranks < 2) {
@@ -71,8 +71,8 @@ static void run_probe(report *r, int argc, char **argv, fault *f) {
     if (r->options.gpu_aware == AWARE_AUTO)
         r->options.gpu_aware = AWARE_UNCHECKED; /* it is here to find out */
     machine m = {0};
-    if (!machine_open(&m, r, f)) {
-        describe_probe(r, &m, argc, argv);
+    if (!machine_open(&m, MPI_COMM_WORLD, r, f)) {
+        describe_probe(r, &m);
         if (m.rank == 0) open_outputs(r, f);
     }
     if (!job_agree_to_start(r, &m, f)) {

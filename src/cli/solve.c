@@ -11,8 +11,7 @@
 #include "record/tables.h"
 #include "run/measure.h"
 
-static void describe_run(report *r, const machine *m, const linear_problem *p, const peer *other, int argc,
-                         char **argv) {
+static void describe_run(report *r, const machine *m, const linear_problem *p, const peer *other) {
     SET_TEXT(r->setting.solver, options_choice(&r->options, "solver"));
     SET_TEXT(r->setting.solver_version, other->adapter ? text_of(&other->version) : AMGSCALE_VERSION);
     facts_add(&r->provenance, "solver_settings", text_of(&other->settings));
@@ -20,7 +19,7 @@ static void describe_run(report *r, const machine *m, const linear_problem *p, c
         facts_add(&r->notes, "verify_halos",
                   "every message is checked: counts hold, but times include the checks");
     collect_problem(r, p);
-    job_describe(r, m, p->place, argc, argv);
+    machine_describe(m, p->place, r);
 }
 
 /* Whatever is wrong with the outputs shows here, before any work. */
@@ -63,7 +62,7 @@ static const peer_adapter *load_adapter(report *r, fault *f) {
     return adapter;
 }
 
-static void run_job(report *r, int argc, char **argv, fault *f) {
+static void run_job(report *r, fault *f) {
     int ranks = 0;
     linear_problem p = {0};
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -74,13 +73,13 @@ static void run_job(report *r, int argc, char **argv, fault *f) {
 
     machine m = {0};
     peer other = {0};
-    if (!machine_open(&m, r, f) && m.rank == 0) check_outputs(&r->options, f);
+    if (!machine_open(&m, MPI_COMM_WORLD, r, f) && m.rank == 0) check_outputs(&r->options, f);
     if (!group_agree(m.group, f) && !problem_load(&p, &r->options, m.group, f) && adapter) {
         peer_open(&other, adapter, m.comm, &r->options, (peer_sizes){p.unknowns, p.largest.entries});
         *f = m.device->fault;
     }
     if (!f->status) {
-        describe_run(r, &m, &p, &other, argc, argv);
+        describe_run(r, &m, &p, &other);
         if (m.rank == 0) open_outputs(r, f);
     }
     if (!job_agree_to_start(r, &m, f)) {

@@ -20,8 +20,9 @@ static int rank;
 static const char *advice = "";
 static char path[PATH_MAX + 8];
 
-void last_words_prepare(void) {
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+void last_words_prepare(MPI_Comm mpi) {
+    MPI_Comm_rank(mpi, &rank);
+    path[0] = '\0';
     advice = mpi_advice();
 }
 

@@ -6,7 +6,7 @@
 #include "comm/transfer.h"
 
 /* Asks MPI now for what cannot be asked later. */
-void last_words_prepare(void);
+void last_words_prepare(MPI_Comm mpi);
 
 /* Names the file: the record's path with ".fault" added. Rank 0 removes one that an earlier run left. */
 void last_words_go_beside(const char *record);

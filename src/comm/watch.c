@@ -15,7 +15,8 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
 static const char *const signal_names[] = {"SIGSEGV", "SIGBUS", "SIGABRT", "SIGILL", "SIGFPE"};
 static struct sigaction earlier[AMG_COUNT(fatal_signals)];
 
-static double timeout_seconds;
+static atomic_bool started;
+static _Atomic double timeout_seconds;
 static _Atomic(const transfer *) current;
 static atomic_bool current_is_exchange, current_is_untimed;
 static atomic_long entries;
@@ -33,7 +34,7 @@ void watch_enter(const transfer *t) {
 static const transfer *take(void) { return atomic_exchange(&current, NULL); }
 
 void watch_leave(void) {
-    if (take()) return;
+    if (take() || !started) return;
     for (;;) pause();
 }
 
@@ -49,7 +50,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 }
 
 static void on_mpi_error(MPI_Comm *mpi, int *code, ...) {
-    const transfer *t = take();
+    const transfer *t = started ? take() : NULL;
     if (t) last_words_say(t, "met an MPI error", false);
     MPI_Comm_set_errhandler(*mpi, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_call_errhandler(*mpi, *code);
@@ -57,7 +58,7 @@ static void on_mpi_error(MPI_Comm *mpi, int *code, ...) {
 
 /* Ranks in a reduction mostly wait for one that is stuck elsewhere, so they let that one speak first. */
 static bool is_overdue(double waited) {
-    if (current_is_untimed) return false;
+    if (current_is_untimed || !watch_has_timeout()) return false;
     return waited >= (current_is_exchange ? timeout_seconds : 2 * (timeout_seconds + GRACE_SECONDS));
 }
 
@@ -79,7 +80,11 @@ static void *keep_time(void *unused) {
     return unused;
 }
 
+/* Once started, the thread stays, idle between watches. */
 static void start_clock(void) {
+    static bool running;
+    if (running) return;
+    running = true;
     sigset_t all, before;
     pthread_t thread;
     sigfillset(&all);
@@ -90,15 +95,27 @@ static void start_clock(void) {
     pthread_detach(thread);
 }
 
-void watch_start(double timeout) {
-    last_words_prepare();
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    for (int i = 0; i < AMG_COUNT(fatal_signals); i++) sigaction(fatal_signals[i], &action, earlier + i);
+void watch_errors(MPI_Comm mpi) {
     MPI_Errhandler handler;
     MPI_Comm_create_errhandler(on_mpi_error, &handler);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    MPI_Comm_set_errhandler(mpi, handler);
+    MPI_Errhandler_free(&handler);
+}
+
+void watch_start(MPI_Comm mpi, double timeout) {
+    last_words_prepare(mpi);
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (int i = 0; i < AMG_COUNT(fatal_signals); i++) sigaction(fatal_signals[i], &action, earlier + i);
+    started = true;
     timeout_seconds = timeout;
     if (watch_has_timeout()) start_clock();
+}
+
+void watch_stop(void) {
+    if (!started) return;
+    started = false;
+    timeout_seconds = 0;
+    for (int i = 0; i < AMG_COUNT(fatal_signals); i++) sigaction(fatal_signals[i], earlier + i, NULL);
 }
 
 bool watch_has_timeout(void) { return timeout_seconds > 0; }

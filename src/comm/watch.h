@@ -5,9 +5,13 @@
 
 #include "comm/transfer.h"
 
-/* Call it after MPI_Init, and before communicators are made. With a timeout above 0, a rank that waits for
- * that many seconds in an exchange exits with AMGSCALE_MACHINE. */
-void watch_start(double timeout);
+/* Makes errors fatal on `mpi`, and on the communicators that are later made from it. */
+void watch_errors(MPI_Comm mpi);
+
+/* Takes over the fatal signals until it is stopped, and numbers ranks as `mpi` does. With a timeout above 0,
+ * a rank that waits for that many seconds in an exchange exits with AMGSCALE_MACHINE. */
+void watch_start(MPI_Comm mpi, double timeout);
+void watch_stop(void);
 bool watch_has_timeout(void);
 
 /* The transfer must stay as it is until this rank leaves it, except for its requests. */

@@ -5,6 +5,7 @@
 
 #include <hdf5.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -75,10 +76,22 @@ static void append_quoted(list *text, const char *word) {
     text_append(text, "%s", quote);
 }
 
-void provenance_of_run(list *facts, const device_identity *device, int argc, char *const *argv) {
-    list libraries = {0}, command = {0};
+/* A file of /proc whose words each end in a zero byte. Empty if it cannot be read. */
+static list read_words(const char *path) {
+    list bytes = {0};
+    FILE *file = fopen(path, "re");
+    if (!file) return bytes;
+    for (int c; (c = getc(file)) != EOF;) LIST_ADD(&bytes, char) = (char)c;
+    fclose(file);
+    if (bytes.count && text_of(&bytes)[bytes.count - 1]) LIST_ADD(&bytes, char) = '\0';
+    return bytes;
+}
+
+void provenance_of_run(list *facts, const device_identity *device) {
+    list libraries = {0}, command = {0}, words = read_words("/proc/self/cmdline");
     host_each_library(note_library, &libraries);
-    for (int i = 0; i < argc; i++) append_quoted(&command, argv[i]);
+    for (size_t at = 0; at < words.count; at += strlen(text_of(&words) + at) + 1)
+        append_quoted(&command, text_of(&words) + at);
     char started[32] = "", driver[256] = "";
     struct tm now;
     if (gmtime_r(&(time_t){time(NULL)}, &now)) strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", &now);
@@ -97,7 +110,7 @@ void provenance_of_run(list *facts, const device_identity *device, int argc, cha
         facts, "job_id",
         host_variable((const char *const[]){"SLURM_JOB_ID", "PBS_JOBID", "FLUX_JOB_ID", "LSB_JOBID", NULL}));
     facts_add(facts, "started", started);
-    list_free(&libraries), list_free(&command);
+    list_free(&libraries), list_free(&command), list_free(&words);
 }
 
 static bool is_recorded(const char *name) {
@@ -141,15 +154,16 @@ static bool is_recorded(const char *name) {
 }
 
 void provenance_of_environment(list *facts) {
-    for (char **entry = environ; *entry; entry++) {
-        list name = {0};
-        text_append(&name, "%.*s", (int)strcspn(*entry, "="), *entry);
-        /* Of two entries with one name, getenv() gives the one in force. */
-        const char *value = getenv(text_of(&name));
-        if (value == *entry + name.count + 1 && is_recorded(text_of(&name)))
-            facts_add(facts, text_of(&name), value);
-        list_free(&name);
+    list entries = read_words("/proc/self/environ");
+    /* From the last, since of two entries with one name the first is in force. */
+    for (size_t at = entries.count; at--;) {
+        char *entry = (char *)entries.items + at;
+        char *equals = at && entry[-1] ? NULL : strchr(entry, '=');
+        if (!equals) continue;
+        *equals = '\0';
+        if (is_recorded(entry)) facts_add(facts, entry, equals + 1);
     }
+    list_free(&entries);
 }
 
 void provenance_of_rank(rank_place *place, const device_identity *device) {

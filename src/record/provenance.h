@@ -7,9 +7,10 @@
 
 /* Each adds facts. */
 void provenance_of_build(list *facts);
-void provenance_of_run(list *facts, const device_identity *device, int argc, char *const *argv);
+void provenance_of_run(list *facts, const device_identity *device);
 
-/* The MPI, fabric and GPU variables on an allow-list, never the whole environment. */
+/* The MPI, fabric and GPU variables on an allow-list, never the whole environment.
+ * They are those with which the process started, before MPI_Init added its own. */
 void provenance_of_environment(list *facts);
 
 /* Fills in the host, the CPU mask and the device. */

@@ -78,7 +78,12 @@ static char *copy_of(const char *text) {
 }
 
 void facts_add(list *facts, const char *name, const char *value) {
-    LIST_ADD(facts, fact) = (fact){copy_of(name), copy_of(value ? value : "")};
+    const fact new = {copy_of(name), copy_of(value ? value : "")};
+    size_t i = 0;
+    while (i < facts->count && strcmp(((fact *)facts->items)[i].name, name) != 0) i++;
+    fact *place = i < facts->count ? (fact *)facts->items + i : list_extend(facts, 1, sizeof *place);
+    free(place->name), free(place->value);
+    *place = new;
 }
 
 const char *facts_find(const list *facts, const char *name) {

@@ -74,8 +74,8 @@ typedef struct {
     char *name, *value;
 } fact;
 
-void facts_add(list *facts, const char *name, const char *value);
-const char *facts_find(const list *facts, const char *name); /* empty if there is none */
+void facts_add(list *facts, const char *name, const char *value); /* in place of any of that name */
+const char *facts_find(const list *facts, const char *name);      /* empty if there is none */
 void facts_free(list *facts);
 
 typedef enum { RUN_STARTED, RUN_CONVERGED, RUN_NOT_CONVERGED, RUN_FAILED, RUN_PASSED } run_status;

@@ -2,14 +2,15 @@
 
 #include "comm/aware.h"
 #include "comm/group.h"
+#include "record/provenance.h"
 
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-static node_place split_by_node(machine *m, run_setting *setting) {
+static node_place split_by_node(machine *m, MPI_Comm parent, run_setting *setting) {
     node_place place = {0};
-    MPI_Comm_dup(MPI_COMM_WORLD, &m->group);
+    MPI_Comm_dup(parent, &m->group);
     MPI_Comm_set_name(m->group, "amgscale harness");
     MPI_Comm_rank(m->group, &m->rank);
     MPI_Comm_size(m->group, &m->ranks);
@@ -25,8 +26,23 @@ static node_place split_by_node(machine *m, run_setting *setting) {
     return place;
 }
 
+static int finish_backends(MPI_Comm self, int key, void *value, void *extra) {
+    (void)self, (void)key, (void)value, (void)extra;
+    backend_finish();
+    return MPI_SUCCESS;
+}
+
+/* The first thing that MPI_Finalize does is to delete the attributes of MPI_COMM_SELF. */
+static void finish_with_mpi(void) {
+    static int key = MPI_KEYVAL_INVALID;
+    if (key != MPI_KEYVAL_INVALID) return;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish_backends, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+}
+
 /* Either every rank has the back end open, or none. */
 static bool open_everywhere(const machine *m, backend *b, int kind, node_place place, fault *why) {
+    if (kind == BACKEND_KOKKOS) finish_with_mpi();
     bool opened = backend_open(b, kind, place, why);
     if (!group_agree(m->group, why)) return true;
     if (opened && b->close) b->close(b->state);
@@ -102,9 +118,9 @@ static void detect_sharing(machine *m, const backend *b, report *r, node_place p
     list_free(&note);
 }
 
-amgscale_status machine_open(machine *m, report *r, fault *f) {
+amgscale_status machine_open(machine *m, MPI_Comm parent, report *r, fault *f) {
     const options *o = &r->options;
-    node_place place = split_by_node(m, &r->setting);
+    node_place place = split_by_node(m, parent, &r->setting);
     backend b;
     if (!choose_backend(m, &b, r, place, f)) return f->status;
     m->device = device_create(&b, m->rank, o->pool == SWITCH_ON, (size_t)(o->memory_limit * 1e6 + 0.999));
@@ -124,9 +140,20 @@ amgscale_status machine_open(machine *m, report *r, fault *f) {
     return group_agree(m->group, f);
 }
 
+void machine_describe(const machine *m, const int at[3], report *r) {
+    const device_identity *identity = &m->device->backend.identity;
+    rank_place mine = {m->rank, m->node_number, at[0], at[1], at[2]};
+    provenance_of_rank(&mine, identity);
+    r->places = group_gather(m->group, &mine, 1, sizeof mine);
+    provenance_of_build(&r->provenance);
+    provenance_of_run(&r->provenance, identity);
+    provenance_of_environment(&r->environment);
+}
+
 void machine_close(machine *m) {
     comm_destroy(m->comm);
     device_destroy(m->device);
     MPI_Comm_free(&m->node);
     MPI_Comm_free(&m->group);
+    *m = (machine){0};
 }

@@ -17,7 +17,11 @@ typedef struct {
 
 /* Collective. Opens a device on each rank, resolves `auto` in the report's options, and fills in what the
  * report says of the machine. All ranks return the same fault. */
-amgscale_status machine_open(machine *m, report *r, fault *f);
+amgscale_status machine_open(machine *m, MPI_Comm parent, report *r, fault *f);
+
+/* Collective. Adds the provenance and each rank's place to the report. `at` is its place in the process grid.
+ */
+void machine_describe(const machine *m, const int at[3], report *r);
 
 /* Collective. Also after a failed open. */
 void machine_close(machine *m);

@@ -23,6 +23,7 @@ int main(int, char **argv) {
     first.close(first.state), report();
     second.close(second.state), report();
     if (open(&first)) first.close(first.state), report();
+    kokkos_finish(), report();
     if (theirs) Kokkos::finalize();
     return 0;
 }

@@ -18,7 +18,7 @@ static inline void test_job_open(test_job *job, int count, char **words) {
     MPI_Init(NULL, NULL);
     options_defaults(&job->report.options);
     if (!options_read_arguments(&job->report.options, count, words, &f) ||
-        machine_open(&job->machine, &job->report, &f))
+        machine_open(&job->machine, MPI_COMM_WORLD, &job->report, &f))
         fault_abort("%s", f.text);
 }
 

@@ -82,7 +82,7 @@ def test_the_wrapper_covers_every_call_that_communicates():
     def mpi_symbols(*arguments):
         return set(re.findall(r" (MPI_[A-Z][a-z_]+)\b", launch(["nm", "-D", *arguments]).stdout))
 
-    local = re.compile(r"MPI_(Comm_|Type_|Get_|Test|Wait|Init|Finalize|Abort|Recv$|Iprobe$)")
+    local = re.compile(r"MPI_(Comm_|Type_|Errhandler_|Get_|Test|Wait|Init|Finalize|Abort|Recv$|Iprobe$)")
     used = {name for name in mpi_symbols("--undefined-only", PROGRAM) if not local.match(name)}
     assert "MPI_Isend" in used
     assert used <= mpi_symbols("--defined-only", WRAPPER)

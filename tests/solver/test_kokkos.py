@@ -20,8 +20,8 @@ def test_labels_reach_kokkos_tools(kokkos):
 
 @pytest.mark.usefixtures("kokkos")
 def test_kokkos_is_finalised_only_by_who_initialised_it():
-    assert launch([BUILD / "tests" / "kokkos_owner", "theirs"]).stdout == "1 1 1 "
-    assert launch([BUILD / "tests" / "kokkos_owner", "ours"]).stdout.startswith("1 0 Kokkos cannot start twice")
+    assert launch([BUILD / "tests" / "kokkos_owner", "theirs"]).stdout == "1 1 1 1 "
+    assert launch([BUILD / "tests" / "kokkos_owner", "ours"]).stdout == "1 1 1 0 "
 
 
 def test_the_record_and_the_plan_follow_the_space(kokkos, tmp_path):

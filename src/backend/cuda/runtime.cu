@@ -2,6 +2,7 @@
 #include "backend/cuda/state.cuh"
 
 #include <cstdio>
+#include <dlfcn.h>
 
 namespace {
 
@@ -15,6 +16,18 @@ int count_gpus(fault *why) {
               driver ? cudaGetErrorString(error == cudaSuccess ? cudaErrorNoDevice : error)
                      : "no NVIDIA driver is installed");
     return 0;
+}
+
+// The runtime names GPU 0 whether or not it was chosen. Only the driver tells the two apart.
+int gpu_in_use(int otherwise) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), *context = nullptr;
+    if (!driver) return otherwise;
+    const auto current_context = reinterpret_cast<int (*)(void **)>(dlsym(driver, "cuCtxGetCurrent"));
+    int gpu = otherwise;
+    if (current_context && current_context(&context) == 0 && context && cudaGetDevice(&gpu) != cudaSuccess)
+        cudaGetLastError();
+    dlclose(driver);
+    return gpu;
 }
 
 void describe(int gpu, device_identity *id) {
@@ -72,6 +85,12 @@ void copy(void *state, void *to, const void *from, size_t bytes, copy_direction 
     check(cudaMemcpyAsync(to, from, bytes, kind, state_of(state).stream), "cudaMemcpyAsync");
 }
 
+bool lies_in(void *, const void *array, bool device_memory) {
+    cudaPointerAttributes found;
+    check(cudaPointerGetAttributes(&found, array), "cudaPointerGetAttributes");
+    return device_memory ? found.type != cudaMemoryTypeUnregistered : found.type != cudaMemoryTypeDevice;
+}
+
 void fill(void *state, void *memory, int byte, size_t bytes) {
     check(cudaMemsetAsync(memory, byte, bytes, state_of(state).stream), "cudaMemsetAsync");
 }
@@ -123,7 +142,7 @@ void cuda_choose_gpu_early(int node_rank) {
 bool cuda_open(backend *b, node_place place, fault *why) {
     int count = count_gpus(why);
     if (!count) return false;
-    int gpu = place.rank % count;
+    int gpu = gpu_in_use(place.rank % count);
     describe(gpu, &b->identity);
     double *partials = nullptr;
     bool starts_early = false;
@@ -158,7 +177,7 @@ bool cuda_open(backend *b, node_place place, fault *why) {
     b->kernels = cuda_kernels;
     b->allocate = allocate, b->release = release;
     b->allocate_pinned = allocate_pinned, b->release_pinned = release_pinned;
-    b->copy = copy, b->fill = fill;
+    b->copy = copy, b->fill = fill, b->lies_in = lies_in;
     b->scan = cuda_scan, b->sort = cuda_sort;
     b->wait = wait, b->wait_for_others = wait_for_others, b->mark = mark, b->wait_for_mark = wait_for_mark;
     b->stamp = stamp, b->seconds_between = seconds_between;

@@ -51,6 +51,10 @@ static bool is_device_memory(const emulator *e, const void *address) {
     return false;
 }
 
+static bool lies_in(void *state, const void *array, bool device_memory) {
+    return is_device_memory(state, array) == device_memory;
+}
+
 static void copy(void *state, void *to, const void *from, size_t bytes, copy_direction direction) {
     if (is_device_memory(state, to) != (direction != TO_HOST) ||
         is_device_memory(state, from) != (direction != TO_DEVICE))
@@ -129,7 +133,7 @@ bool emulated_open(backend *b, node_place place, fault *why) {
     b->close = close_emulator;
     b->kernels = kernels;
     b->allocate = allocate, b->release = release;
-    b->copy = copy, b->fill = fill;
+    b->copy = copy, b->fill = fill, b->lies_in = lies_in;
     b->scan = scan, b->sort = sort;
     b->lend = emulated_lend;
     emulated_add_graphs(b);

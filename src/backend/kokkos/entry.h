@@ -4,8 +4,9 @@
 
 #include "backend/backend.h"
 
-/* Initialises Kokkos unless someone else has. Only then does closing the last back end finalise it. */
+/* Initialises Kokkos unless someone else has. Only then does kokkos_finish() finalise it. */
 bool kokkos_open(backend *b, node_place place, fault *why);
+void kokkos_finish(void);
 
 /* These two need no initialisation. */
 const char *kokkos_version(void);

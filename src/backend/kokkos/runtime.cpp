@@ -94,7 +94,7 @@ void initialise([[maybe_unused]] node_place place) {
 void close_state(void *state) {
     if (state_of(state).totals) release(state, state_of(state).totals, 0);
     delete &state_of(state);
-    if (--open_backends == 0 && ours_to_finalise) Kokkos::finalize();
+    open_backends--;
 }
 
 // Kokkos does not say how much memory is free.
@@ -146,10 +146,11 @@ const char *kokkos_version() {
 
 bool kokkos_runs_on_host() { return !on_gpu; }
 
+void kokkos_finish() {
+    if (ours_to_finalise && !open_backends && Kokkos::is_initialized()) Kokkos::finalize();
+}
+
 bool kokkos_open(backend *b, node_place place, fault *why) {
-    if (ours_to_finalise && !open_backends)
-        return fault_set(why, AMGSCALE_MACHINE,
-                         "Kokkos cannot start twice; initialise it before the first use of amgscale");
     if (!Kokkos::is_initialized()) initialise(place);
     open_backends++;
     cpu_open(b, place); // for the processor's name and this rank's share of the host's memory
