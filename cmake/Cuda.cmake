@@ -76,4 +76,16 @@ target_include_directories(amgscale_cuda PRIVATE include src)
 target_compile_options(amgscale_cuda PRIVATE -lineinfo "$<$<BOOL:${AMGSCALE_WERROR}>:-Werror=all-warnings;-Xcompiler=-Wall,-Werror>")
 target_link_libraries(amgscale_cuda PRIVATE CUDA::cusparse)
 
+# For --audit, which loads the library at run time.
+set(cupti_hints ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI ${CUDAToolkit_BIN_DIR}/../extras/CUPTI)
+find_path(AMGSCALE_CUPTI_INCLUDE cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${cupti_hints} PATH_SUFFIXES include)
+find_library(AMGSCALE_CUPTI_LIBRARY cupti HINTS ${CUDAToolkit_LIBRARY_DIR} ${cupti_hints} PATH_SUFFIXES lib64 lib)
+if(AMGSCALE_CUPTI_INCLUDE AND AMGSCALE_CUPTI_LIBRARY)
+  file(REAL_PATH ${AMGSCALE_CUPTI_LIBRARY} cupti_file)
+  target_include_directories(amgscale_cuda SYSTEM PRIVATE ${AMGSCALE_CUPTI_INCLUDE})
+  set_property(SOURCE src/backend/cuda/trace.cu PROPERTY COMPILE_DEFINITIONS AMGSCALE_CUPTI_LIBRARY="${cupti_file}")
+else()
+  message(STATUS "CUDA back end: no --audit, since CUPTI was not found")
+endif()
+
 message(STATUS "CUDA back end: CUDA ${CMAKE_CUDA_COMPILER_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}")

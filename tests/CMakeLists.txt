@@ -5,11 +5,12 @@ foreach(wrapper counting_mpi faulty_mpi)
   target_link_libraries(${wrapper} PRIVATE MPI::MPI_C)
 endforeach()
 
-foreach(program solve_matrix fail_allocations device_checks stream_race many_rounds corrupt_exchanges)
+foreach(program solve_matrix fail_allocations device_checks stream_race many_rounds corrupt_exchanges planted_work)
   add_executable(${program} programs/${program}.c)
   target_link_libraries(${program} PRIVATE amgscale_library)
 endforeach()
 target_link_options(fail_allocations PRIVATE LINKER:--wrap=pool_take)
+target_link_options(planted_work PRIVATE LINKER:--wrap=check_residual)
 target_link_options(corrupt_exchanges PRIVATE LINKER:--wrap=transfer_wait)
 
 add_executable(ask_mpi programs/ask_mpi.c)

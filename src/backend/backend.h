@@ -4,6 +4,7 @@
 #define AMG_BACKEND_BACKEND_H
 
 #include "base/fault.h"
+
 #include "kernels/list.h"
 #include "kernels/team.h"
 
@@ -22,6 +23,23 @@ typedef struct {
 typedef int kernel_launcher(void *state, const launch *how, const void *args);
 
 typedef enum { TO_DEVICE, TO_HOST, ON_DEVICE } copy_direction;
+
+/* What a driver saw: a copy in one of the directions above, or one of these. */
+enum { TRACE_LAUNCH = ON_DEVICE + 1, TRACE_ALLOCATION };
+enum { MARK_UNKNOWN = -1, MARK_OTHER_THREAD = -2 };
+
+typedef struct {
+    int kind;
+    int mark; /* of the call that issued it */
+    int64_t bytes;
+    bool foreign; /* a library's kernel in a graph of ours */
+} trace_event;
+
+typedef struct {
+    int (*mark)(void *context); /* asked in each call into the driver, for a number that is not negative */
+    void (*tell)(void *context, trace_event event);
+    void *context;
+} trace_listener;
 
 /* A matrix in compressed rows, for a vendor's sparse library. */
 typedef struct {
@@ -112,6 +130,12 @@ typedef struct {
     void (*graph_free)(void *graph);
     /* Optional: calls `issue`, but runs none of its work. */
     work_census (*census)(void *state, void (*issue)(void *context), void *context);
+
+    /* Optional: the driver's own account of this process's work between the last two.
+     * The first gets its tools ready. */
+    bool (*trace_load)(fault *why);
+    bool (*trace_begin)(void *state, trace_listener listener, fault *why);
+    bool (*trace_end)(void *state, fault *why);
 
     /* Optional: y = A x by a vendor's library. `work` has the size that `library_plan` gave. */
     void *(*library_plan)(void *state, const library_matrix *a, void *x, void *y, size_t *work_bytes);

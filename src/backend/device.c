@@ -12,6 +12,7 @@ device *device_create(const backend *b, int rank, bool pooled, size_t memory_lim
     device *d = HOST_NEW(device, 1);
     d->backend = *b;
     d->rank = rank;
+    d->copying = CAUSE_COUNT;
     d->pool = (pool){
         .source = &d->backend, .chunk_bytes = pooled ? b->chunk_bytes : 0, .limit = b->available_bytes};
     if (memory_limit) d->pool.limit = AMG_MIN(d->pool.limit, memory_limit);
@@ -83,7 +84,9 @@ void device_zero(device *d, void *memory, size_t bytes) {
 static void copy(device *d, void *to, const void *from, size_t bytes, copy_direction direction,
                  copy_cause cause) {
     if (!bytes || device_failed(d)) return;
+    d->copying = cause;
     d->backend.copy(d->backend.state, to, from, bytes, direction);
+    d->copying = CAUSE_COUNT;
     if (direction != ON_DEVICE && d->backend.separate_memory)
         ledger_copy(&d->ledger, direction == TO_DEVICE, cause, bytes);
 }

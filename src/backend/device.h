@@ -26,6 +26,10 @@ typedef struct {
     fault fault;
     int rank; /* for messages */
 
+    /* What the back end is being called for, so that an audit can place what the driver sees. */
+    copy_cause copying; /* CAUSE_COUNT outside a copy */
+    bool in_library;
+
     double *sums;  /* AMG_SUMS doubles of device memory, for results that the host reads next */
     void *mailbox; /* pinned, for small reads */
 } device;

@@ -111,7 +111,9 @@ library_product device_library_plan(device *d, const library_matrix *a) {
 
 void device_library_multiply(device *d, const library_product *plan, const void *x) {
     if (device_failed(d)) return;
+    d->in_library = true;
     d->backend.library_multiply(d->backend.state, plan->handle, x, plan->work);
+    d->in_library = false;
     ledger_add(&d->ledger, COUNT_LIBRARY_CALLS, 1);
 }
 
@@ -136,7 +138,9 @@ library_triangles device_triangles_plan(device *d, const library_systems *system
 
 void device_triangles_solve(device *d, const library_triangles *plan, library_launch how) {
     if (device_failed(d)) return;
+    d->in_library = true;
     d->backend.triangles_solve(d->backend.state, plan->handle, how);
+    d->in_library = false;
     ledger_add(&d->ledger, COUNT_LIBRARY_CALLS, 2 * (int64_t)plan->count);
 }
 

@@ -55,6 +55,8 @@ const option option_table[] = {
     {"memory-limit", OPTION_REAL, AT(memory_limit), "0", "MB that a rank's arrays may take; 0 is what the machine has",
      .most = 1e9},
     {"verify-halos", OPTION_FLAG, AT(verify_halos), "false", "check every message against a checksum", .least = 0},
+    {"audit", OPTION_FLAG, AT(audit), "false", "compare the counters of one more solve with what the CUDA driver saw",
+     .least = 0},
     {"timeout", OPTION_REAL, AT(timeout), "0", "seconds that an exchange may take; 0 is no limit",
      .most = 1e9, .of_probe = true},
 

@@ -36,7 +36,7 @@ typedef struct {
 
     int backend, spmv, gpu_aware, graph, pool;
     double memory_limit, timeout;
-    bool verify_halos;
+    bool verify_halos, audit;
 
     char out[OPTION_PATH_SIZE], dump[OPTION_PATH_SIZE], config[OPTION_PATH_SIZE];
     bool overwrite, json;

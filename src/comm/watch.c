@@ -30,6 +30,8 @@ void watch_enter(const transfer *t) {
     atomic_store_explicit(&current, t, memory_order_release);
 }
 
+bool watch_is_inside(void) { return current != NULL; }
+
 /* Whoever takes the transfer speaks of it, and ends the process. */
 static const transfer *take(void) { return atomic_exchange(&current, NULL); }
 

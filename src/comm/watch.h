@@ -17,5 +17,6 @@ bool watch_has_timeout(void);
 /* The transfer must stay as it is until this rank leaves it, except for its requests. */
 void watch_enter(const transfer *t);
 void watch_leave(void);
+bool watch_is_inside(void);
 
 #endif

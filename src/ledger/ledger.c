@@ -10,6 +10,8 @@ const char *const operation_names[OP_COUNT] = {
     "transpose", "galerkin", "factor",   "product",  "vector",       "check",
     "smooth",    "residual", "restrict", "prolong",  "coarse_solve", "output"};
 
+const char *const cause_names[CAUSE_COUNT] = {"halo", "scalar", "coarse", "setup", "output"};
+
 #define COPIES(cause) "h2d_" cause "count", "h2d_" cause "bytes", "d2h_" cause "count", "d2h_" cause "bytes"
 
 // clang-format off

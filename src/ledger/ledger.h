@@ -63,6 +63,7 @@ typedef enum {
 
 extern const char *const phase_names[PHASE_COUNT];
 extern const char *const operation_names[OP_COUNT];
+extern const char *const cause_names[CAUSE_COUNT];
 extern const char *const counter_names[COUNTER_COUNT];
 
 typedef struct {

@@ -24,7 +24,7 @@ static void print_kind(FILE *out, const report *r, const int64_t *count, copy_ca
     const double copies = (double)block[to_host ? D2H_COUNT : H2D_COUNT], ranks = r->setting.ranks;
     if (copies == 0) return;
     fprintf(out, "%-9s  %-6s  %7.0f  %12.2f  %10.0f  %s\n", to_host ? "to host" : "to device",
-            cause == CAUSE_HALO ? "halo" : "scalar", copies / ranks, copies / ranks / r->result.iterations,
+            cause_names[cause], copies / ranks, copies / ranks / r->result.iterations,
             (double)block[to_host ? D2H_BYTES : H2D_BYTES] / copies, reason(r, cause, to_host));
 }
 

@@ -74,25 +74,39 @@ static json open_report(FILE *out, const report *r) {
     return j;
 }
 
-static void close_report(json *j, const report *r, const char *table, const column_spec *columns,
-                         const list *rows, size_t row_size) {
-    json_open(j, "notes", '{');
-    json_facts(j, &r->notes);
-    json_close(j, '}');
-    json_open(j, table, '[');
+static void print_table(json *j, const char *name, const column_spec *columns, const list *rows,
+                        size_t row_size) {
+    json_open(j, name, '[');
     for (size_t i = 0; i < rows->count; i++) {
         json_open(j, NULL, '{');
         json_fields(j, columns, (const char *)rows->items + i * row_size);
         json_close(j, '}');
     }
     json_close(j, ']');
+}
+
+static void close_report(json *j, const report *r, const char *table, const column_spec *columns,
+                         const list *rows, size_t row_size) {
+    json_open(j, "notes", '{');
+    json_facts(j, &r->notes);
+    json_close(j, '}');
+    print_table(j, table, columns, rows, row_size);
     json_close(j, '}');
     fputc('\n', j->out);
+}
+
+static void print_audit(json *j, const audit_report *a) {
+    json_open(j, "audit", '{');
+    json_fields(j, audit_columns, a);
+    print_table(j, "counts", audit_count_columns, &a->counts, sizeof(audit_count));
+    print_table(j, "copies", audit_copy_columns, &a->copies, sizeof(audit_copy));
+    json_close(j, '}');
 }
 
 void json_print_report(FILE *out, const report *r) {
     json j = open_report(out, r);
     json_fields(&j, result_columns, &r->result);
+    if (r->audit.counts.count) print_audit(&j, &r->audit);
     close_report(&j, r, "levels", level_summary_columns, &r->levels, sizeof(level_summary));
 }
 

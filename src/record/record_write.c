@@ -140,6 +140,12 @@ static void put_probe(image *im, const probe_report *p) {
     put_table(im, "probe/transfers", probe_row_columns, sizeof(probe_row), &p->rows);
 }
 
+static void put_audit(image *im, const audit_report *a) {
+    put_fields(im, add_group(im, "audit"), audit_columns, a);
+    put_table(im, "audit/counts", audit_count_columns, sizeof(audit_count), &a->counts);
+    put_table(im, "audit/copies", audit_copy_columns, sizeof(audit_copy), &a->copies);
+}
+
 static void put_report(image *im, const report *r) {
     put_attribute(im, im->file, "format", COLUMN_TEXT, RECORD_FORMAT);
     put_attribute(im, im->file, "format_version", COLUMN_INT32, &(int32_t){RECORD_FORMAT_VERSION});
@@ -159,6 +165,7 @@ static void put_report(image *im, const report *r) {
     if (r->corrupt.bytes) put_fields(im, add_group(im, "bad_message"), bad_message_columns, &r->corrupt);
     if (r->is_probe) put_probe(im, &r->probe);
     if (r->finished) put_results(im, r);
+    if (r->audit.counts.count) put_audit(im, &r->audit);
 }
 
 static list build_image(const report *r) {

@@ -101,8 +101,9 @@ void facts_free(list *facts) {
 
 void report_free(report *r) {
     facts_free(&r->notes), facts_free(&r->provenance), facts_free(&r->environment);
-    list *tables[] = {&r->places, &r->messages,      &r->exchanges, &r->rank_results, &r->level_parts,
-                      &r->levels, &r->solve_seconds, &r->history,   &r->probe.rows};
+    list *tables[] = {&r->places,      &r->messages,     &r->exchanges,     &r->rank_results,
+                      &r->level_parts, &r->levels,       &r->solve_seconds, &r->history,
+                      &r->probe.rows,  &r->audit.counts, &r->audit.copies};
     for (int i = 0; i < AMG_COUNT(tables); i++) list_free(tables[i]);
     for (int phase = 0; phase < PHASE_COUNT; phase++) list_free(&r->counters[phase]);
 }

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "comm/bad_message.h"
 #include "comm/patterns.h"
+#include "record/audit_report.h"
 #include "record/probe_report.h"
 
 /* Known before any work. */
@@ -102,6 +103,7 @@ typedef struct {
     list counters[PHASE_COUNT]; /* counter_row */
     list solve_seconds;         /* doubles, rank by rank */
     list history;               /* doubles */
+    audit_report audit;
 } report;
 
 /* The work and the messages of another library are not seen. */

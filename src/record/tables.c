@@ -135,4 +135,7 @@ void print_results(FILE *out, const report *r) {
     print_levels(out, r);
     if (report_has_counters(r) && (r->options.pc == PC_NONE || r->options.pc == PC_JACOBI))
         print_copies(out, r);
+    audit_print(out, &r->audit);
+    if (r->options.audit && !r->audit.counts.count)
+        fprintf(out, "\nAudit     failed: %s\n", facts_find(&r->notes, "audit"));
 }

@@ -1,6 +1,7 @@
 #include "run/measure.h"
 
 #include "comm/group.h"
+#include "record/audit.h"
 #include "record/collect.h"
 #include "record/dump.h"
 #include "record/record.h"
@@ -208,8 +209,12 @@ static void study_levels(run *x) {
         return;
     }
     collect_levels(x->report, x->machine->group, x->own);
+    const int graph = x->own->graph;
     x->own->graph = GRAPH_OFF;
     solve(x, PHASE_SOLVE_PROFILED, &x->mine.solve_profiled_seconds);
+    x->own->graph = graph;
+    if (x->report->options.audit && !x->machine->comm->failed)
+        audit_solve(x->report, x->machine->group, x->own);
 }
 
 static void run_warm(run *x, const linear_problem *p, double *solve_seconds) {
@@ -260,7 +265,8 @@ void measure(const machine *m, linear_problem *p, peer *other, report *r) {
     double *solve_seconds = HOST_NEW(double, r->options.solves);
     ledger_resume(&m->device->ledger, PHASE_OUTPUT);
     device_scope(m->device, 0, OP_OUTPUT);
-    check_room(&x, p);
+    audit_check(m->comm, &r->options);
+    if (!m->comm->failed) check_room(&x, p);
     if (!m->comm->failed) assemble(&x, p);
     if (!m->comm->failed) run_cold(&x);
     if (!m->comm->failed) run_warm(&x, p, solve_seconds);

@@ -66,7 +66,7 @@ static void iterate(solver *s) {
     advance(s, CG_AFTER_UPDATE);
 }
 
-void cg_capture(solver *s) {
+void solver_capture(solver *s) {
     device *d = s->comm->device;
     if (s->graph == GRAPH_OFF) return;
     device_graph_free(d, &s->iteration);

@@ -12,9 +12,6 @@ void pipecg_run(solver *s, solve_result *result);
 void gmres_run(solver *s, solve_result *result);
 void gcr_run(solver *s, solve_result *result);
 
-/* Local. Records CG's iterations as a graph, if this solver uses one. */
-void cg_capture(solver *s);
-
 /* Of pipelined CG, beside the vectors that every solver has. */
 enum { PIPECG_VECTORS = 6 };
 

@@ -50,7 +50,7 @@ solver *solver_create(comm *c, const linear_system *system, const options *o, so
     s->graph = c->size == 1 && s->ksp == KSP_CG && d->backend.graph_begin ? o->graph : GRAPH_OFF;
     if (s->graph == GRAPH_ON && !d->backend.graphs_loop) s->graph = GRAPH_STEP;
     if (s->graph == GRAPH_ON && s->pc.schwarz && !schwarz_fits_loop(d, s->pc.schwarz)) s->graph = GRAPH_STEP;
-    cg_capture(s);
+    solver_capture(s);
     device_scope(d, 0, OP_FORMAT);
     device_wait(d);
     return s;
@@ -58,7 +58,7 @@ solver *solver_create(comm *c, const linear_system *system, const options *o, so
 
 bool solver_retreat(solver *s) {
     if (!preconditioner_retreat(&s->pc)) return false;
-    cg_capture(s);
+    solver_capture(s);
     return true;
 }
 

@@ -45,6 +45,9 @@ solver *solver_create(comm *c, const linear_system *system, const options *o, so
 /* Collective. Solves from zero into s->x, and allocates no device memory. */
 solve_result solver_solve(solver *s, const double *b);
 
+/* Local. Records the iterations as a graph afresh, if this solver uses one. */
+void solver_capture(solver *s);
+
 /* Local. Changes to a preconditioner that is positive definite for certain, as a solve does when it must.
  * False if there is nothing to change. */
 bool solver_retreat(solver *s);

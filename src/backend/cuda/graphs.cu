@@ -11,9 +11,11 @@ bool has_loops() {
     return cudaDriverGetVersion(&driver) == cudaSuccess && driver >= 12040;
 }
 
+namespace amgscale { // as for all our kernels
 __global__ void decide_loop(cudaGraphConditionalHandle condition, const bool *go_on) {
     cudaGraphSetConditional(condition, *go_on);
 }
+} // namespace amgscale
 
 // The graph is one WHILE node, whose body is captured. The condition starts as true at each run.
 void begin_loop(cuda_state &s) {
@@ -38,7 +40,7 @@ void begin_loop(cuda_state &s) {
 }
 
 void end_loop(cuda_state &s, const bool *go_on) {
-    decide_loop<<<1, 1, 0, s.stream>>>(s.loop_condition, go_on);
+    amgscale::decide_loop<<<1, 1, 0, s.stream>>>(s.loop_condition, go_on);
 }
 #else
 bool has_loops() { return false; }

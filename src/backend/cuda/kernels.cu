@@ -3,7 +3,8 @@
 #include "backend/cuda/launch.cuh"
 #include "kernels/all.h"
 
-namespace {
+// An audit knows our kernels by this namespace, and profilers show it.
+namespace amgscale {
 
 constexpr int block_threads = 256, finish_threads = 1024;
 
@@ -158,7 +159,9 @@ template <class Kernel> int launch_teams(void *state, const launch *how, const v
     };
 AMG_KERNELS(DESCRIBE, DESCRIBE, DESCRIBE)
 
-} // namespace
+} // namespace amgscale
+
+using namespace amgscale;
 
 #define ROW(kernel) launch_rows<kernel##_t>,
 #define SUM(kernel) launch_summed<kernel##_t>,

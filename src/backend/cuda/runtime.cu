@@ -182,6 +182,7 @@ bool cuda_open(backend *b, node_place place, fault *why) {
     b->wait = wait, b->wait_for_others = wait_for_others, b->mark = mark, b->wait_for_mark = wait_for_mark;
     b->stamp = stamp, b->seconds_between = seconds_between;
     cuda_add_graphs(b);
+    cuda_add_trace(b);
     cuda_add_sparse_library(b);
     cuda_add_triangles(b);
     return true;

@@ -52,6 +52,9 @@ size_t cuda_scan(void *state, amg_local *values, amg_local count, void *work);
 size_t cuda_sort(void *state, const uint64_t *from, uint64_t *to, amg_local count, int first_bit, int end_bit,
                  void *work);
 
+// trace.cu
+void cuda_add_trace(backend *b);
+
 // sparse.cu
 void cuda_add_sparse_library(backend *b);
 void cuda_close_sparse_library(cuda_state &s);

@@ -34,6 +34,7 @@ static void *allocate(void *state, size_t bytes) {
     memset(m.address, 0xff, bytes);           /* NaN, or the index -1: fresh memory is not zero on a GPU */
     protect(&m, e->users > 0);
     LIST_ADD(&e->mappings, mapping) = m;
+    emulated_note(e, TRACE_ALLOCATION, bytes);
     return m.address;
 }
 
@@ -61,6 +62,7 @@ static void copy(void *state, void *to, const void *from, size_t bytes, copy_dir
         fault_abort("internal error: a copy's direction does not match its addresses");
     emulated_lend(state, true);
     memcpy(to, from, bytes);
+    emulated_note(state, direction, bytes);
     emulated_lend(state, false);
 }
 
@@ -86,6 +88,7 @@ static size_t sort(void *state, const uint64_t *from, uint64_t *to, amg_local co
 }
 
 void emulated_run(emulator *e, kernel_id kernel, const launch *how, const void *args) {
+    emulated_note(e, TRACE_LAUNCH, 0);
     emulated_lend(e, true);
     if (how->width > 1)
         emulated_run_teams(kernel, how, args, e->warp);
@@ -137,5 +140,6 @@ bool emulated_open(backend *b, node_place place, fault *why) {
     b->scan = scan, b->sort = sort;
     b->lend = emulated_lend;
     emulated_add_graphs(b);
+    emulated_add_trace(b);
     return true;
 }

@@ -36,10 +36,11 @@ static void graph_run(void *state, void *graph) {
     const struct emulated_graph *g = graph;
     const node *nodes = g->nodes.items;
     emulated_lend(state, true);
-    do
+    do {
         for (size_t i = 0; i < g->nodes.count; i++)
             emulated_run(state, nodes[i].kernel, &nodes[i].how, nodes[i].args);
-    while (g->go_on && *g->go_on);
+        if (g->go_on) emulated_note(state, TRACE_LAUNCH, 0); /* on a GPU, a kernel reads the flag */
+    } while (g->go_on && *g->go_on);
     emulated_lend(state, false);
 }
 

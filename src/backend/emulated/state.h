@@ -10,11 +10,17 @@ typedef struct {
     int warp;
     int users;                        /* the memory is accessible while there are any */
     struct emulated_graph *recording; /* launches go here, and do not run */
+    trace_listener listener;          /* set while tracing */
+
 } emulator;
 
 /* emulated.c */
 void emulated_lend(void *state, bool lent);
 void emulated_run(emulator *e, kernel_id kernel, const launch *how, const void *args);
+
+/* trace.c */
+void emulated_note(emulator *e, int kind, size_t bytes);
+void emulated_add_trace(backend *b);
 
 /* graphs.c */
 void emulated_record(emulator *e, kernel_id kernel, const launch *how, const void *args, size_t bytes);
