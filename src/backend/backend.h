@@ -149,6 +149,8 @@ typedef struct {
     void (*triangles_prepare)(void *state, void *plan, void *work);
     void (*triangles_solve)(void *state, void *plan, library_launch how);
     void (*triangles_free)(void *plan);
+
+    const struct backend_experiments *experiments; /* optional; it comes with graphs and both libraries */
 } backend;
 
 enum { BACKEND_STAMPS = 2048 };

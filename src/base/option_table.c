@@ -72,6 +72,4 @@ const option option_table[] = {
 };
 const option ranks_option =
     {"ranks", OPTION_INTEGER, AT(ranks), "those of --grid, or 1", "ranks to plan for", .least = 1, .most = 1e7};
-const option largest_option =
-    {"largest", OPTION_INTEGER, AT(largest), "67108864", "bytes of the largest message", .least = 8, .most = 1 << 30};
 // clang-format on

@@ -20,9 +20,9 @@ enum { SPMV_NATIVE, SPMV_CUSPARSE };
 enum { AWARE_AUTO, AWARE_ON, AWARE_OFF, AWARE_UNCHECKED };
 enum { GRAPH_ON, GRAPH_OFF, GRAPH_STEP };
 enum { SWITCH_ON, SWITCH_OFF };
+enum { PROBE_MPI, PROBE_BANDWIDTH, PROBE_TRANSPOSE, PROBE_STREAMS, PROBE_OVERLAP };
 
 enum { OPTION_PATH_SIZE = 4000 };
-#define PROBE_TIMEOUT "60" /* the one default in which a probe differs from a solve */
 
 typedef struct {
     int element, cells[3], refine, grid[3] /* zeros: auto */, rhs, coefficient, order;
@@ -41,8 +41,8 @@ typedef struct {
     char out[OPTION_PATH_SIZE], dump[OPTION_PATH_SIZE], config[OPTION_PATH_SIZE];
     bool overwrite, json;
 
-    int ranks;   /* of a plan; a solve has those of its launcher */
-    int largest; /* message of a probe, in bytes */
+    int ranks;                   /* of a plan; a solve has those of its launcher */
+    int probe, largest, repeats; /* of a probe; `largest` is in bytes */
 } options;
 
 typedef enum {
@@ -65,12 +65,12 @@ typedef struct {
     double least, most;
     const char *heading; /* starts a section of --help */
     bool local;          /* says where output goes, so a repeated run does not inherit it */
-    bool of_probe;       /* also an option of `probe mpi` */
+    bool of_probe;       /* also an option of every probe */
 } option;
 
 /* Ends with an entry that has no name. */
 extern const option option_table[];
-extern const option ranks_option, largest_option;
+extern const option ranks_option;
 
 void options_defaults(options *o);
 

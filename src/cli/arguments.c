@@ -1,3 +1,4 @@
+#include "base/probe_options.h"
 #include "cli/commands.h"
 #include "record/record.h"
 
@@ -57,28 +58,42 @@ bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
     return ok && suit_the_solver(o, f);
 }
 
-static bool are_of_probe(int count, char *const *words, fault *f) {
+static bool are_of_probe(int probe, int count, char *const *words, fault *f) {
     for (int i = 0; i < count; i++) {
         if (words[i][0] != '-') continue;
         const char *name = words[i] + strspn(words[i], "-");
         const option *entry = option_find(phrase_of("%.*s", (int)strcspn(name, "="), name).text, &(fault){0});
-        if (entry ? !entry->of_probe : words[i][1] == '-')
+        if (entry ? !probe_takes(probe, entry) : words[i][1] == '-')
             return fault_set(f, AMGSCALE_BAD_INPUT,
-                             "probe mpi has no option %.80s; see 'amgscale probe --help'", words[i]);
+                             "probe %s has no option %.80s; see 'amgscale probe %s --help'",
+                             probe_names[probe], words[i], probe_names[probe]);
     }
     return true;
 }
 
+int named_probe(int argc, char **argv) {
+    for (int probe = 0; argc > 2 && probe_names[probe]; probe++)
+        if (!strcmp(argv[2], probe_names[probe])) return probe;
+    return -1;
+}
+
 bool read_probe_options(options *o, int argc, char **argv, fault *f) {
-    options_defaults(o);
-    option_set(option_find("timeout", f), o, PROBE_TIMEOUT, f);
-    option_set(&largest_option, o, largest_option.initial, f);
-    if (argc < 3 || strcmp(argv[2], "mpi") != 0)
-        return fault_set(f, AMGSCALE_BAD_INPUT, "say what to probe; there is 'amgscale probe mpi'");
-    list rest = {0};
-    bool ok = take_option(&largest_option, o, argc - 3, argv + 3, &rest, f) &&
-              are_of_probe((int)rest.count, rest.items, f) &&
-              options_read_arguments(o, (int)rest.count, rest.items, f);
-    list_free(&rest);
+    const int probe = named_probe(argc, argv);
+    probe_defaults(o, AMG_MAX(probe, PROBE_MPI));
+    if (probe < 0)
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "say what to probe: mpi, bandwidth, transpose, streams or overlap");
+    list words = {0};
+    for (int i = 3; i < argc; i++) LIST_ADD(&words, char *) = argv[i];
+    for (const option *entry = probe_option_table; entry->name; entry++) {
+        if (!probe_takes(probe, entry)) continue;
+        list rest = {0};
+        take_option(entry, o, (int)words.count, words.items, &rest, f);
+        list_free(&words);
+        words = rest;
+    }
+    bool ok = !f->status && are_of_probe(probe, (int)words.count, words.items, f) &&
+              options_read_arguments(o, (int)words.count, words.items, f);
+    list_free(&words);
     return ok;
 }

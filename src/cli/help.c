@@ -1,4 +1,4 @@
-#include "base/options.h"
+#include "base/probe_options.h"
 #include "cli/commands.h"
 
 #include <stdio.h>
@@ -9,6 +9,8 @@ void print_usage(void) {
          "  mpirun -n N amgscale solve [OPTIONS]   solve and measure; see 'amgscale solve --help'\n"
          "  amgscale plan --ranks N [OPTIONS]      the sizes and memory of that solve\n"
          "  mpirun -n N amgscale probe mpi         check and time host, staged and device buffers\n"
+         "  amgscale probe bandwidth|transpose|streams|overlap\n"
+         "                                         experiments on this GPU; see 'amgscale probe --help'\n"
          "  amgscale info [--json]                 the build, its back ends and solvers, the MPI and the "
          "GPUs\n"
          "  amgscale --version\n"
@@ -40,14 +42,37 @@ void print_options_help(bool planning) {
     }
 }
 
-void print_probe_help(void) {
-    puts("Usage: mpirun -n N amgscale probe mpi [OPTIONS]\n"
-         "Sends checked messages within and across nodes, and prints their latency and bandwidth.\n"
-         "Device buffers are tried whatever the MPI reports, unless --gpu-aware is on or off.\n");
-    print_option(&largest_option);
-    for (const option *entry = option_table; entry->name; entry++) {
+static void print_probe_options(int probe, const option *table) {
+    for (const option *entry = table; entry->name; entry++) {
         option shown = *entry;
-        if (entry->offset == offsetof(options, timeout)) shown.initial = PROBE_TIMEOUT;
-        if (entry->of_probe) print_option(&shown);
+        shown.initial = probe_default(probe, entry);
+        if (probe_takes(probe, entry)) print_option(&shown);
+    }
+}
+
+static void print_one_probe(int probe) {
+    static const char *const purposes[] = {
+        [PROBE_MPI] =
+            "Sends checked messages within and across nodes, and prints their latency and bandwidth.\n"
+            "Device buffers are tried whatever the MPI reports, unless --gpu-aware is on or off.",
+        [PROBE_BANDWIDTH] =
+            "Times the memory, each level's product and the multi-dot; on CUDA also cuSPARSE and cuBLAS.",
+        [PROBE_TRANSPOSE] =
+            "Times restriction by a transposed cuSPARSE product against a stored transpose. Needs CUDA.",
+        [PROBE_STREAMS] = "Times 1 to 32 independent triangular solves, launched in six ways. Needs CUDA.",
+        [PROBE_OVERLAP] =
+            "Times copies beside kernels, and products with tiles in shared memory; both need CUDA.\n"
+            "On two ranks or more, times each level's halo exchange behind its product."};
+    const char *launcher = probe == PROBE_MPI       ? "mpirun -n N "
+                           : probe == PROBE_OVERLAP ? "[mpirun -n N] "
+                                                    : "";
+    printf("Usage: %samgscale probe %s [OPTIONS]\n%s\n\n", launcher, probe_names[probe], purposes[probe]);
+    print_probe_options(probe, probe_option_table), print_probe_options(probe, option_table);
+}
+
+void print_probe_help(int probe) {
+    for (int each = 0; probe_names[each]; each++) {
+        if (probe < 0 && each) putchar('\n');
+        if (probe < 0 || each == probe) print_one_probe(each);
     }
 }

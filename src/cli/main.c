@@ -35,7 +35,7 @@ static int dispatch(int argc, char **argv) {
     if (help && (!strcmp(command, "solve") || !strcmp(command, "plan")))
         print_options_help(!strcmp(command, "plan"));
     else if (help && !strcmp(command, "probe"))
-        print_probe_help();
+        print_probe_help(named_probe(argc, argv));
     else if (help)
         print_usage();
     else if (!strcmp(command, "--version"))

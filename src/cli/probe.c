@@ -1,7 +1,8 @@
-/* amgscale probe mpi: the check of the MPI before a big job. */
+/* amgscale probe: the check of the MPI before a big job, and the experiments on a GPU. */
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "comm/aware.h"
+#include "probe/experiments.h"
 #include "probe/mpi_probe.h"
 #include "record/collect.h"
 #include "record/files.h"
@@ -14,7 +15,12 @@ static void open_outputs(const report *r, fault *f) {
     if (o->out[0] && !(file_may_write(o->out, o->overwrite, f) && record_write(r, o->out, o->overwrite, f)))
         return;
     if (o->json) return;
-    printf("MPI       %.200s\n", mpi_library_version());
+    if (o->probe == PROBE_MPI)
+        printf("MPI       %.200s\n", mpi_library_version());
+    else
+        printf("Problem   %s, cells %s, refine %d, %s coefficient, %s order\n", options_choice(o, "element"),
+               phrase_triple(o->cells).text, o->refine, options_choice(o, "coefficient"),
+               options_choice(o, "order"));
     print_machine(stdout, r);
 }
 
@@ -25,6 +31,7 @@ static void close_outputs(const report *r, fault *f) {
     if (o->json) {
         json_print_probe(stdout, r);
     } else {
+        measurements_explain(stdout, &r->measured);
         if (recorded) printf("Record    %s\n", o->out);
         probe_print(stdout, &r->probe);
     }
@@ -49,34 +56,50 @@ static void try_each_kind(const machine *m, report *r) {
     if (m->comm->failed) collect_failure(r, m->comm);
 }
 
-static void describe_probe(report *r, const machine *m) {
+/* A fault here is shared by the bench's next call. */
+static void save_experiment(bench *b, const experiment *e) {
+    const options *o = &b->report->options;
+    if (b->all->rank) return;
+    if (!o->json) experiment_print(stdout, &b->report->measured, e);
+    if (o->out[0]) record_write(b->report, o->out, true, &b->device->fault);
+}
+
+static void run_experiments(const machine *m, report *r) {
+    experiments_run(&(bench){m->group, m->device, m->comm, .report = r, .experiment_done = save_experiment});
+    r->status = RUN_PASSED;
+    if (device_failed(m->device)) collect_failure(r, m->comm);
+}
+
+static void describe_mpi_probe(report *r) {
     r->probe = (probe_report){mpi_flavour_loaded()->is_gpu_aware(), UNKNOWN_COUNT, UNKNOWN_COUNT};
     if (r->setting.is_gpu && r->setting.gpu_aware && !r->probe.mpi_reports_gpu_support)
         facts_add(
             &r->notes, "gpu_aware",
             "this MPI does not report support for this GPU, so device buffers may crash it; they come last");
-    machine_describe(m, (const int[3]){0}, r);
+}
+
+static bool prepare_mpi_probe(options *o, int ranks, fault *f) {
+    o->pool = SWITCH_OFF; /* each buffer is an allocation of its own */
+    if (o->gpu_aware == AWARE_AUTO) o->gpu_aware = AWARE_UNCHECKED; /* it is here to find out */
+    return ranks > 1 || fault_set(f, AMGSCALE_BAD_INPUT,
+                                  "probe mpi needs two ranks or more, as in: mpirun -n 2 amgscale probe mpi");
 }
 
 static void run_probe(report *r, fault *f) {
+    const bool of_mpi = r->options.probe == PROBE_MPI;
     int ranks = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    if (ranks < 2) {
-        fault_set(f, AMGSCALE_BAD_INPUT,
-                  "probe mpi needs two ranks or more, as in: mpirun -n 2 amgscale probe mpi");
-        return;
-    }
     r->is_probe = true;
-    r->options.pool = SWITCH_OFF; /* each buffer is an allocation of its own */
-    if (r->options.gpu_aware == AWARE_AUTO)
-        r->options.gpu_aware = AWARE_UNCHECKED; /* it is here to find out */
+    if (of_mpi && !prepare_mpi_probe(&r->options, ranks, f)) return;
     machine m = {0};
-    if (!machine_open(&m, MPI_COMM_WORLD, r, f)) {
-        describe_probe(r, &m);
+    if (!machine_open(&m, MPI_COMM_WORLD, r, f) &&
+        (of_mpi || experiments_describe(r, &m.device->backend, f))) {
+        if (of_mpi) describe_mpi_probe(r);
+        machine_describe(&m, (const int[3]){0}, r);
         if (m.rank == 0) open_outputs(r, f);
     }
     if (!job_agree_to_start(r, &m, f)) {
-        try_each_kind(&m, r);
+        (of_mpi ? try_each_kind : run_experiments)(&m, r);
         if (m.rank == 0) close_outputs(r, f);
     }
     machine_close(&m);

@@ -112,6 +112,13 @@ void json_print_report(FILE *out, const report *r) {
 
 void json_print_probe(FILE *out, const report *r) {
     json j = open_report(out, r);
+    const measurement_report *m = &r->measured;
+    if (m->probe[0]) {
+        json_fields(&j, measurement_report_columns, m);
+        print_table(&j, "experiments", experiment_columns, &m->experiments, sizeof(experiment));
+        close_report(&j, r, "measurements", measurement_columns, &m->measurements, sizeof(measurement));
+        return;
+    }
     json_fields(&j, probe_columns, &r->probe);
     close_report(&j, r, "transfers", probe_row_columns, &r->probe.rows, sizeof(probe_row));
 }

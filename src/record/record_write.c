@@ -1,3 +1,4 @@
+#include "base/probe_options.h"
 #include "record/files.h"
 #include "record/record.h"
 
@@ -103,7 +104,7 @@ phrase record_option_name(const option *entry) {
 static void put_options(image *im, const options *o, bool of_probe) {
     hid_t group = add_group(im, "options");
     for (const option *entry = option_table; entry->name; entry++) {
-        if (of_probe && !entry->of_probe) continue;
+        if (of_probe && !probe_takes(o->probe, entry)) continue;
         column_type type = entry->type == OPTION_INTEGER ? COLUMN_INT32
                            : entry->type == OPTION_REAL  ? COLUMN_REAL
                            : entry->type == OPTION_FLAG  ? COLUMN_BOOL
@@ -135,6 +136,12 @@ static void put_patterns(image *im, const report *r) {
     put_table(im, "patterns/exchanges", exchange_columns, sizeof(exchange_row), &r->exchanges);
 }
 
+static void put_measurements(image *im, const measurement_report *m) {
+    put_fields(im, add_group(im, "probe"), measurement_report_columns, m);
+    put_table(im, "probe/experiments", experiment_columns, sizeof(experiment), &m->experiments);
+    put_table(im, "probe/measurements", measurement_columns, sizeof(measurement), &m->measurements);
+}
+
 static void put_probe(image *im, const probe_report *p) {
     put_fields(im, add_group(im, "probe"), probe_columns, p);
     put_table(im, "probe/transfers", probe_row_columns, sizeof(probe_row), &p->rows);
@@ -163,7 +170,10 @@ static void put_report(image *im, const report *r) {
     put_table(im, "ranks", rank_place_columns, sizeof(rank_place), &r->places);
     if (report_has_counters(r)) put_patterns(im, r);
     if (r->corrupt.bytes) put_fields(im, add_group(im, "bad_message"), bad_message_columns, &r->corrupt);
-    if (r->is_probe) put_probe(im, &r->probe);
+    if (r->measured.probe[0])
+        put_measurements(im, &r->measured);
+    else if (r->is_probe)
+        put_probe(im, &r->probe);
     if (r->finished) put_results(im, r);
     if (r->audit.counts.count) put_audit(im, &r->audit);
 }

@@ -105,5 +105,6 @@ void report_free(report *r) {
                       &r->level_parts, &r->levels,       &r->solve_seconds, &r->history,
                       &r->probe.rows,  &r->audit.counts, &r->audit.copies};
     for (int i = 0; i < AMG_COUNT(tables); i++) list_free(tables[i]);
+    list_free(&r->measured.experiments), list_free(&r->measured.measurements);
     for (int phase = 0; phase < PHASE_COUNT; phase++) list_free(&r->counters[phase]);
 }

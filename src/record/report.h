@@ -6,6 +6,7 @@
 #include "comm/bad_message.h"
 #include "comm/patterns.h"
 #include "record/audit_report.h"
+#include "record/measurements.h"
 #include "record/probe_report.h"
 
 /* Known before any work. */
@@ -93,8 +94,9 @@ typedef struct {
     list places;                  /* rank_place */
     list messages, exchanges;     /* pattern_message, exchange_row */
 
-    bool is_probe; /* then there are no solves */
-    probe_report probe;
+    bool is_probe;               /* then there are no solves */
+    probe_report probe;          /* of the MPI, ... */
+    measurement_report measured; /* ... or of any other probe */
 
     /* Once the solves are done. */
     bool finished;

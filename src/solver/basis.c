@@ -38,9 +38,8 @@ static vector_block first_of(vector_block block, int count) {
     return block;
 }
 
-/* Leaves this rank's part of V^T w as the factors. */
-static void multi_dot(device *d, const basis *b, vector_block v, const double *w) {
-    const multi_dot_args k = {v, w, b->rows, parts_of(b->rows), b->partials, b->numbers + AMG_SUMS};
+void basis_dots(device *d, const basis *b, vector_block v, const double *w, double *dots) {
+    const multi_dot_args k = {v, w, b->rows, parts_of(b->rows), b->partials, dots};
     LAUNCH_WITH(d, multi_dot, teams(d, k.parts, d->backend.warp), &k);
     LAUNCH_WITH(d, multi_dot_finish, teams(d, v.count, d->backend.warp), &k);
     ledger_work(&d->ledger, 2 * (int64_t)v.count * b->rows, (int64_t)sizeof *w * (v.count + 1) * b->rows);
@@ -58,7 +57,7 @@ const double *basis_orthogonalise(comm *c, basis *b, int j, const double *r, dou
     double *w = block_vector(b->v, j), *factors = b->seen + AMG_SUMS;
     const size_t bytes = (size_t)j * sizeof *factors;
     const int sums = r ? AMG_SUMS : 1;
-    if (j) multi_dot(d, b, first_of(b->v, j), w);
+    if (j) basis_dots(d, b, first_of(b->v, j), w, b->numbers + AMG_SUMS);
     if (j && c->size > 1) {
         device_download(d, factors, b->numbers + AMG_SUMS, bytes, CAUSE_SCALAR);
         comm_sum(c, factors, j);

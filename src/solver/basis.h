@@ -23,6 +23,9 @@ void basis_free(device *d, basis *b);
 static inline double *block_vector(vector_block block, int j) { return block.first + j * block.stride; }
 static inline double *basis_column(const basis *b, int j) { return b->triangle + (size_t)j * b->v.count; }
 
+/* Local. Leaves this rank's part of V^T w in `dots` (device), for some of the basis's vectors. */
+void basis_dots(device *d, const basis *b, vector_block v, const double *w, double *dots);
+
 /* Collective. One pass of classical Gram-Schmidt: takes from vector j of V its parts along those before it,
  * and adds their sizes to `column`. Returns the sums of multi_update_kernel(), with `r` (device; optional).
  */

@@ -20,6 +20,11 @@ Value = str | int | float | bool | None
 Row = dict[str, Value]
 
 _TRANSFER = ("link", "buffers", "bytes", "in_flight", "latency_seconds", "bandwidth")
+_EXPERIMENT = ("name", "question", "size_unit", "share_of", "verdict")
+_MEASUREMENT = (
+    *("experiment", "item", "size", "variant", "baseline", "seconds", "min_seconds", "max_seconds", "spread"),
+    *("speedup", "bandwidth", "share", "allocations", "error"),
+)
 
 
 class UnreadableRecord(StudyError):
@@ -43,8 +48,10 @@ class Record:
     profile: Profile | None
     last_words: list[LastWords] = field(default_factory=list)
     bad_message: Row = field(default_factory=dict)
-    probe: Row = field(default_factory=dict)  # empty unless it is the record of `amgscale probe mpi`
-    transfers: list[Row] = field(default_factory=list)
+    probe: Row = field(default_factory=dict)  # empty unless it is the record of `amgscale probe`
+    transfers: list[Row] = field(default_factory=list)  # of `probe mpi`
+    experiments: list[Row] = field(default_factory=list)  # of the other probes
+    measurements: list[Row] = field(default_factory=list)
 
     def number(self, name: str) -> float:
         """A field of the summary; NaN if it is unknown."""
@@ -150,4 +157,6 @@ def read_record(path: Path) -> Record:
             bad_message=_attributes(file, "bad_message"),
             probe=_attributes(file, "probe"),
             transfers=rows_of(read_table(file, "probe/transfers", _TRANSFER)),
+            experiments=rows_of(read_table(file, "probe/experiments", _EXPERIMENT)),
+            measurements=rows_of(read_table(file, "probe/measurements", _MEASUREMENT)),
         )

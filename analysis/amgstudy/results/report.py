@@ -13,7 +13,7 @@ from amgstudy.results.findings import Finding, aware_findings, series_finding
 from amgstudy.results.frames import Results
 from amgstudy.results.labels import varying, worth_showing
 from amgstudy.results.plots import Plot, comparison_plots, probe_plots, series_plots, style
-from amgstudy.results.probes import probe_finding, probe_tables
+from amgstudy.results.probes import probe_finding, probe_method, probe_tables
 from amgstudy.results.series import Curve, aware_pairs
 from amgstudy.results.tables import Table, footnote, level_table, scaling_table
 
@@ -103,7 +103,7 @@ def render(results: Results) -> str:
         on_cpu=[curve for curve in curves if curve.fell_back],
         common=_shown(curves[0], common) if curves else {},
         probes=[
-            (probe_finding(record), probe_tables(record), _images(probe_plots(record)))
+            (probe_finding(record), probe_method(record), probe_tables(record), _images(probe_plots(record)))
             for record in results.sources.probes
         ],
         failures=results.sources.failures,

@@ -116,6 +116,7 @@ double seconds_between(void *state, int earlier, int later) {
 void close_state(void *state) {
     cuda_state &s = state_of(state);
     cuda_close_sparse_library(s);
+    cuda_close_blas(s);
     cuda_close_sides(s);
     release(state, s.partials, 0);
     for (cudaEvent_t event : s.stamps) check(cudaEventDestroy(event), "cudaEventDestroy");
@@ -185,5 +186,6 @@ bool cuda_open(backend *b, node_place place, fault *why) {
     cuda_add_trace(b);
     cuda_add_sparse_library(b);
     cuda_add_triangles(b);
+    b->experiments = &cuda_experiments;
     return true;
 }

@@ -1,4 +1,5 @@
 // Products with a vector by cuSPARSE.
+#include "backend/cuda/experiments.cuh"
 #include "backend/cuda/sparse.cuh"
 
 namespace {
@@ -60,6 +61,17 @@ void free_plan(void *plan) {
 }
 
 } // namespace
+
+void cuda_multiply_afresh(void *state, const library_matrix *a, void *x, void *y) {
+    cudaStream_t stream = state_of(state).stream;
+    size_t bytes = 0;
+    void *plan = plan_product(state, a, x, y, &bytes), *work = nullptr;
+    check(cudaMallocAsync(&work, AMG_MAX(bytes, 1), stream), "cudaMallocAsync");
+    multiply(state, plan, x, work);
+    cudaError_t error = cudaFreeAsync(work, stream);
+    if (error != cudaErrorStreamCaptureInvalidated) check(error, "cudaFreeAsync");
+    free_plan(plan);
+}
 
 void cuda_add_sparse_library(backend *b) {
     b->library_plan = plan_product;

@@ -8,6 +8,7 @@ extern "C" {
 #include "backend/cuda/entry.h"
 }
 
+struct cublasContext;
 struct cusparseContext;
 
 constexpr int warp_lanes = 32;
@@ -28,6 +29,7 @@ struct cuda_state {
     cudaGraph_t loop;  // being recorded
     unsigned long long loop_condition;
     cusparseContext *sparse; // made on first use
+    cublasContext *blas;     // likewise
     side_stream sides[most_side_streams];
     int side_count;
     cudaEvent_t crossing; // between the queue and a side stream
@@ -39,6 +41,12 @@ inline cuda_state &state_of(void *state) { return *static_cast<cuda_state *>(sta
 inline void check(cudaError_t error, const char *what) {
     if (error != cudaSuccess) fault_abort("CUDA failed in %s: %s", what, cudaGetErrorString(error));
 }
+
+// blas.cu
+void cuda_close_blas(cuda_state &s);
+
+// experiments.cu
+extern const backend_experiments cuda_experiments;
 
 // graphs.cu
 void cuda_add_graphs(backend *b);

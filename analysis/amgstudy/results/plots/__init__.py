@@ -81,6 +81,9 @@ def probe_plots(record: Record) -> Iterator[Plot]:
     for link in LINKS:
         if figure := probes.latency(record, link):
             yield Plot(f"probe-{link}", figure, "GPU-aware MPI wins where the line of device buffers is below staged.")
+    for each in record.experiments:
+        if figure := probes.experiment(record, each):
+            yield Plot(f"probe-{each['name']}", figure, "Marks are medians. Bars, if any, span the repeats.")
 
 
 def write_plots(results: Results, folder: Path, forms: Sequence[str]) -> Iterator[Path]:
