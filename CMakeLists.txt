@@ -17,6 +17,8 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # An installed program finds the libraries that it was built with, such as those of a module.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# A build folder still works when it is moved.
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 include(GNUInstallDirs)
 find_package(MPI 3 REQUIRED COMPONENTS C)
@@ -40,13 +42,13 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(amgscale_base PUBLIC "$<$<COMPILE_LANGUAGE:C>:${warnings}>")
 endif()
 
-# Everything below the program, which the tests link too.
+# Everything below the public functions. The program, the shared library and the tests each link what they use of it.
 file(GLOB library_sources CONFIGURE_DEPENDS
   src/ledger/*.c src/backend/*.c src/backend/cpu/*.c src/backend/emulated/*.c src/comm/*.c
   src/matrix/*.c src/problem/*.c src/amg/*.c src/solver/*.c src/peer/*.c src/record/*.c src/run/*.c
   src/probe/*.c)
 add_library(amgscale_library STATIC ${library_sources} $<TARGET_OBJECTS:amgscale_base>)
-set_target_properties(amgscale_library PROPERTIES OUTPUT_NAME amgscale POSITION_INDEPENDENT_CODE ON)
+set_target_properties(amgscale_library PROPERTIES OUTPUT_NAME amgscale_internal POSITION_INDEPENDENT_CODE ON)
 target_include_directories(amgscale_library PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(amgscale_library PUBLIC amgscale_base HDF5::HDF5 Threads::Threads)
 
@@ -63,9 +65,16 @@ if(TARGET amgscale_kokkos)
 endif()
 include(cmake/BuildInfo.cmake)
 
+# The functions of the public header. The program has its own copy, so that it is one file that runs anywhere.
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+add_library(amgscale_api OBJECT ${api_sources})
+set_target_properties(amgscale_api PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(amgscale_api PUBLIC amgscale_library)
+
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(amgscale ${program_sources})
-target_link_libraries(amgscale PRIVATE amgscale_library)
+target_link_libraries(amgscale PRIVATE amgscale_api)
+include(cmake/Library.cmake)
 include(cmake/Peers.cmake)
 
 if(AMGSCALE_CRAY_GTL)
@@ -78,12 +87,12 @@ if(AMGSCALE_CRAY_GTL)
   list(TRANSFORM gtl_hints REPLACE "^-L" "")
   find_library(AMGSCALE_GTL_LIBRARY ${gtl} HINTS ${gtl_hints} $ENV{CRAY_MPICH_ROOTDIR}/gtl/lib REQUIRED)
   # MPICH finds it at run time, so the linker sees no use of it.
-  target_link_libraries(amgscale PRIVATE -Wl,--push-state,--no-as-needed ${AMGSCALE_GTL_LIBRARY} -Wl,--pop-state)
+  target_link_libraries(amgscale_library INTERFACE -Wl,--push-state,--no-as-needed ${AMGSCALE_GTL_LIBRARY} -Wl,--pop-state)
 endif()
 
 install(TARGETS amgscale)
 install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
 
 if(AMGSCALE_TESTS)
   add_subdirectory(tests)

@@ -1,10 +1,14 @@
-/* amgscale: a distributed AMG scaling harness. */
+/* amgscale: a distributed AMG solver that counts what it does. docs/library.md lists the names that it takes.
+ *
+ * A function is collective over the solver's communicator unless it says that it is local. A collective one
+ * returns the same status and message on every rank. Call the library from one thread at a time.
+ * No function keeps a pointer that it was given. */
 #ifndef AMGSCALE_H
 #define AMGSCALE_H
 
 #define AMGSCALE_VERSION "0.1.0"
 
-/* How a run ended. These are also the program's exit statuses. */
+/* These are also the program's exit statuses. Later releases may add failures. */
 typedef enum {
     AMGSCALE_OK = 0,
     AMGSCALE_BAD_INPUT = 2,
@@ -13,4 +17,64 @@ typedef enum {
     AMGSCALE_CORRUPT = 5  /* a message arrived corrupt */
 } amgscale_status;
 
+#ifndef AMGSCALE_STATUS_ONLY /* for the GPU compilers of amgscale's own build, which do not see MPI */
+
+#include <mpi.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct amgscale_solver amgscale_solver;
+
+/* Local. That of the library which is loaded. */
+const char *amgscale_version(void);
+
+/* After MPI_Init. The solver sends on its own copy of the communicator.
+ * Even a failure leaves a solver, which holds the message and must be destroyed. */
+amgscale_status amgscale_create(MPI_Comm communicator, amgscale_solver **solver);
+
+/* Before MPI_Finalize. Takes NULL too. */
+void amgscale_destroy(amgscale_solver *solver);
+
+/* Local. Why the last call failed; empty if it did not. The next call on the solver overwrites it. */
+const char *amgscale_message(const amgscale_solver *solver);
+
+/* Local; the options of rank 0 count. Names and values are those of `amgscale solve`, as in "rtol", "1e-6".
+ */
+amgscale_status amgscale_set_option(amgscale_solver *solver, const char *name, const char *value);
+
+/* Copies this rank's rows, which follow those of the rank before it, in place of any earlier matrix. Row i
+ * has the entries from row_start[i] up to row_start[i + 1]. Columns are global, and all indices count from
+ * zero. `memory` says where the three arrays are: "host" or "device". */
+amgscale_status amgscale_set_matrix(amgscale_solver *solver, int64_t rows, const int64_t *row_start,
+                                    const int64_t *column, const double *value, const char *memory);
+
+/* Builds the preconditioner, with the options as they are now. */
+amgscale_status amgscale_setup(amgscale_solver *solver);
+
+/* Solves A x = b, starting from zero. Each has this rank's rows, and they may be one array.
+ * With AMGSCALE_NOT_CONVERGED, x is the last iterate. With another failure, x is as it was. */
+amgscale_status amgscale_solve(amgscale_solver *solver, const double *b, double *x, const char *memory);
+
+/* Does all that `amgscale solve` does: cold and warm set-up, timed solves, and the output that the options
+ * ask for. It takes the solver's matrix and last b, or without a matrix the problem that the options name. */
+amgscale_status amgscale_measure(amgscale_solver *solver);
+
+/* Local. A result such as "iterations", or a counter such as "counters/solve/flops". NaN if it is not known.
+ */
+amgscale_status amgscale_get_number(amgscale_solver *solver, const char *name, double *number);
+
+/* Local. Such as "backend" or "options/rtol". The next call on the solver may overwrite the text. */
+amgscale_status amgscale_get_text(amgscale_solver *solver, const char *name, const char **text);
+
+/* Writes the HDF5 record of the last set-up and the solves since, to the path that rank 0 gives. */
+amgscale_status amgscale_write_record(amgscale_solver *solver, const char *path);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
 #endif

@@ -2,6 +2,9 @@
 #ifndef AMG_BASE_FAULT_H
 #define AMG_BASE_FAULT_H
 
+#ifdef __cplusplus
+#define AMGSCALE_STATUS_ONLY
+#endif
 #include "amgscale.h"
 
 #include <stdbool.h>

@@ -70,6 +70,11 @@ const option option_table[] = {
     {"config", OPTION_PATH, AT(config), "", "take options from a text file or an earlier record", .local = true},
     {0},
 };
+const option library_options[] = {
+    {"print", OPTION_FLAG, AT(print), "false", "print the tables and the progress of a measurement", .least = 0},
+    {"watch", OPTION_FLAG, AT(watch), "false", "say which exchange a crash was in", .least = 0},
+    {0},
+};
 const option ranks_option =
     {"ranks", OPTION_INTEGER, AT(ranks), "those of --grid, or 1", "ranks to plan for", .least = 1, .most = 1e7};
 // clang-format on

@@ -162,3 +162,24 @@ int options_precision(const options *o) {
     if (o->precision != PRECISION_AUTO) return o->precision;
     return o->ksp == KSP_PIPECG ? PRECISION_DOUBLE : PRECISION_MIXED;
 }
+
+static bool suit_the_solver(const options *o, fault *f) {
+    const char *solver = options_choice(o, "solver");
+    if (o->solver == SOLVER_AMGSCALE)
+        return !o->solver_options[0] ||
+               fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options needs --solver hypre, petsc or amgx");
+    if (o->verify_halos || o->timeout > 0)
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "--%s needs --solver amgscale, since the messages of %s are not seen",
+                         o->verify_halos ? "verify-halos" : "timeout", solver);
+    if (o->ksp != KSP_CG && o->solver != SOLVER_PETSC)
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "--ksp %s needs --solver amgscale or petsc; %s runs with cg here",
+                         options_choice(o, "ksp"), solver);
+    return o->pc != PC_ASM || fault_set(f, AMGSCALE_BAD_INPUT, "--pc asm needs --solver amgscale");
+}
+
+bool options_settle(options *o, fault *f) {
+    o->precision = options_precision(o);
+    return suit_the_solver(o, f);
+}

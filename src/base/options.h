@@ -41,6 +41,8 @@ typedef struct {
     char out[OPTION_PATH_SIZE], dump[OPTION_PATH_SIZE], config[OPTION_PATH_SIZE];
     bool overwrite, json;
 
+    bool print, watch; /* of the library; the program has both on */
+
     int ranks;                   /* of a plan; a solve has those of its launcher */
     int probe, largest, repeats; /* of a probe; `largest` is in bytes */
 } options;
@@ -68,8 +70,8 @@ typedef struct {
     bool of_probe;       /* also an option of every probe */
 } option;
 
-/* Ends with an entry that has no name. */
-extern const option option_table[];
+/* Each ends with an entry that has no name. */
+extern const option option_table[], library_options[];
 extern const option ranks_option;
 
 void options_defaults(options *o);
@@ -88,6 +90,14 @@ const char *options_choice(const options *o, const char *name);
 
 /* The precision in effect, which is never auto. */
 int options_precision(const options *o);
+
+/* Resolves the precision, and refuses options that do not go together. */
+bool options_settle(options *o, fault *f);
+
+static inline bool options_need_symmetry(const options *o) {
+    return o->ksp == KSP_CG || o->ksp == KSP_PIPECG;
+}
+static inline bool options_watch(const options *o) { return o->watch || o->timeout > 0; }
 
 /* Reads `--name value`, `--name=value` and `--flag`. */
 bool options_read_arguments(options *o, int count, char *const *arguments, fault *f);

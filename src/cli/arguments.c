@@ -22,24 +22,7 @@ static bool take_option(const option *entry, options *o, int count, char **words
 static bool read_with_config(options *o, int count, char *const *words, fault *f) {
     if (!options_read_arguments(o, count, words, f)) return false;
     if (!o->config[0]) return true;
-    return (record_is_hdf5(o->config) ? record_read_options : options_read_file)(o, o->config, f) &&
-           options_read_arguments(o, count, words, f);
-}
-
-static bool suit_the_solver(const options *o, fault *f) {
-    const char *solver = options_choice(o, "solver");
-    if (o->solver == SOLVER_AMGSCALE)
-        return !o->solver_options[0] ||
-               fault_set(f, AMGSCALE_BAD_INPUT, "--solver-options needs --solver hypre, petsc or amgx");
-    if (o->verify_halos || o->timeout > 0)
-        return fault_set(f, AMGSCALE_BAD_INPUT,
-                         "--%s needs --solver amgscale, since the messages of %s are not seen",
-                         o->verify_halos ? "verify-halos" : "timeout", solver);
-    if (o->ksp != KSP_CG && o->solver != SOLVER_PETSC)
-        return fault_set(f, AMGSCALE_BAD_INPUT,
-                         "--ksp %s needs --solver amgscale or petsc; %s runs with cg here",
-                         options_choice(o, "ksp"), solver);
-    return o->pc != PC_ASM || fault_set(f, AMGSCALE_BAD_INPUT, "--pc asm needs --solver amgscale");
+    return record_or_file_read_options(o, o->config, f) && options_read_arguments(o, count, words, f);
 }
 
 bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
@@ -54,8 +37,7 @@ bool read_options(options *o, bool planning, int argc, char **argv, fault *f) {
     if (!o->ranks)
         o->ranks =
             (int)AMG_MIN(o->grid[0] ? 1.0 * o->grid[0] * o->grid[1] * o->grid[2] : 1, ranks_option.most);
-    o->precision = options_precision(o);
-    return ok && suit_the_solver(o, f);
+    return ok && options_settle(o, f);
 }
 
 static bool are_of_probe(int probe, int count, char *const *words, fault *f) {

@@ -2,21 +2,32 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* Where the modules are: in a build folder, from the installed library, and from the installed program. */
+static const char *const FOLDERS[] = {".", "amgscale", AMGSCALE_MODULE_FOLDER};
+
 static const char *name_of(int kind) { return option_find("solver", &(fault){0})->choices[kind]; }
 
-/* Beside the program in a build folder, and in a folder of their own once installed. Empty if in neither. */
+/* The file that holds this code: the shared library, or else the program. */
+static void find_own_file(char *path) {
+    Dl_info info;
+    struct link_map *object = NULL;
+    const bool shared = dladdr1(FOLDERS, &info, (void **)&object, RTLD_DL_LINKMAP) && object->l_name[0];
+    if (!realpath(shared ? object->l_name : "/proc/self/exe", path)) path[0] = '\0';
+}
+
+/* Empty if it is in none of the folders. */
 static list find_module(int kind) {
-    char program[PATH_MAX] = "";
-    const char *slash =
-        readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
-    const char *const folders[] = {".", AMGSCALE_MODULE_FOLDER};
+    char own[PATH_MAX];
+    find_own_file(own);
+    const char *slash = strrchr(own, '/');
     list path = {0};
-    for (int i = 0; slash && i < AMG_COUNT(folders); i++) {
-        text_append(&path, "%.*s/%s/amgscale-%s.so", (int)(slash - program), program, folders[i],
-                    name_of(kind));
+    for (int i = 0; slash && i < AMG_COUNT(FOLDERS); i++) {
+        text_append(&path, "%.*s/%s/amgscale-%s.so", (int)(slash - own), own, FOLDERS[i], name_of(kind));
         if (!access(text_of(&path), F_OK)) break;
         list_free(&path);
     }

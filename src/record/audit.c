@@ -26,19 +26,16 @@ static const ledger_counter COMPARED[] = {COUNT_COPIES + H2D_COUNT, COUNT_COPIES
                                           COUNT_COPIES + D2H_COUNT, COUNT_COPIES + D2H_BYTES,
                                           COUNT_LAUNCHES,           COUNT_DRIVER_ALLOCATIONS};
 
-void audit_check(comm *c, const options *o) {
-    device *d = c->device;
+void audit_check(const backend *b, const options *o, fault *f) {
     fault why = {0};
     if (!o->audit) return;
     if (o->solver != SOLVER_AMGSCALE)
-        fault_set(&d->fault, AMGSCALE_BAD_INPUT, "--audit checks our own counters, and --solver %s has none",
+        fault_set(f, AMGSCALE_BAD_INPUT, "--audit checks our own counters, and --solver %s has none",
                   options_choice(o, "solver"));
-    else if (!d->backend.trace_load)
-        fault_set(&d->fault, AMGSCALE_MACHINE, "--audit needs --backend cuda, and this run has %s",
-                  d->backend.name);
-    else if (!d->backend.trace_load(&why))
-        fault_set(&d->fault, why.status, "--audit is not possible: %s", why.text);
-    comm_agree(c);
+    else if (!b->trace_load)
+        fault_set(f, AMGSCALE_MACHINE, "--audit needs --backend cuda, and this run has %s", b->name);
+    else if (!b->trace_load(&why))
+        fault_set(f, why.status, "--audit is not possible: %s", why.text);
 }
 
 static int mark(void *context) {

@@ -5,8 +5,8 @@
 #include "record/report.h"
 #include "solver/solver.h"
 
-/* Collective. Makes it a fault if the options ask for an audit that cannot be made. */
-void audit_check(comm *c, const options *o);
+/* Local. Makes it a fault if the options ask for an audit that cannot be made. */
+void audit_check(const backend *b, const options *o, fault *f);
 
 /* Collective. Leaves the ledger as it was. If the driver gives no account, a note says why. */
 void audit_solve(report *r, MPI_Comm group, solver *s);

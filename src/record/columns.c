@@ -2,10 +2,33 @@
 
 #include "ledger/ledger.h"
 
+#include <math.h>
+#include <string.h>
+
 bool column_is_unknown(const column_spec *c, const void *object) {
     const void *field = (const char *)object + c->offset;
     return (c->type == COLUMN_INT32 && *(const int32_t *)field == UNKNOWN_COUNT) ||
            (c->type == COLUMN_INT64 && *(const int64_t *)field == UNKNOWN_COUNT);
+}
+
+double column_number(const column_spec *c, const void *object) {
+    const void *field = (const char *)object + c->offset;
+    if (column_is_unknown(c, object)) return NAN;
+    switch (c->type) {
+    case COLUMN_INT32: return *(const int32_t *)field;
+    case COLUMN_INT64: return (double)*(const int64_t *)field;
+    case COLUMN_BOOL: return *(const bool *)field;
+    default: return *(const double *)field;
+    }
+}
+
+void columns_set_unknown(const column_spec *columns, void *object) {
+    for (const column_spec *c = columns; c->name; c++) {
+        void *field = memset((char *)object + c->offset, 0, c->size);
+        if (c->type == COLUMN_INT32) *(int32_t *)field = UNKNOWN_COUNT;
+        if (c->type == COLUMN_INT64) *(int64_t *)field = UNKNOWN_COUNT;
+        if (c->type == COLUMN_REAL) *(double *)field = NAN;
+    }
 }
 
 list columns_expand(const column_spec *columns) {

@@ -28,6 +28,12 @@ typedef struct {
 /* Whether the field is a whole number that is unknown in `object`. */
 bool column_is_unknown(const column_spec *c, const void *object);
 
+/* A field that is no text, as a number. NaN if it is unknown. */
+double column_number(const column_spec *c, const void *object);
+
+/* Makes each number unknown, and the other fields zero. */
+void columns_set_unknown(const column_spec *columns, void *object);
+
 /* A list of the columns, with each tally spelled out. */
 list columns_expand(const column_spec *columns);
 

@@ -17,6 +17,9 @@ bool record_is_hdf5(const char *path);
 /* Takes the options of the recorded run, other than those that say where output goes. */
 bool record_read_options(options *o, const char *path, fault *f);
 
+/* That or options_read_file(), by what the file holds. */
+bool record_or_file_read_options(options *o, const char *path, fault *f);
+
 /* An option's name as an attribute: with underscores. */
 phrase record_option_name(const option *entry);
 

@@ -89,3 +89,7 @@ bool record_read_options(options *o, const char *path, fault *f) {
     list_free(&r.text);
     return !r.fault.status || fault_set(f, r.fault.status, "%s: %s", path, r.fault.text);
 }
+
+bool record_or_file_read_options(options *o, const char *path, fault *f) {
+    return (record_is_hdf5(path) ? record_read_options : options_read_file)(o, path, f);
+}

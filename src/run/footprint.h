@@ -1,6 +1,6 @@
 /* Predicts the memory that a rank needs, without allocating any. Local. */
-#ifndef AMG_CLI_FOOTPRINT_H
-#define AMG_CLI_FOOTPRINT_H
+#ifndef AMG_RUN_FOOTPRINT_H
+#define AMG_RUN_FOOTPRINT_H
 
 #include "problem/poisson.h"
 

@@ -128,12 +128,6 @@ amgscale_status machine_open(machine *m, MPI_Comm parent, report *r, fault *f) {
     SET_TEXT(r->setting.device, b.identity.name);
     r->setting.is_gpu = b.is_gpu;
 
-    if (o->spmv == SPMV_CUSPARSE && !b.library_plan)
-        fault_set(f, AMGSCALE_MACHINE, "--spmv cusparse needs the cuda back end, and this run has %s",
-                  b.name);
-    if (o->pc == PC_ASM && o->block_launch != LAUNCH_FUSED && !b.triangles_plan)
-        facts_add(&r->notes, "block_launch",
-                  "--block-launch has no effect without the cuda back end: all blocks run in one launch");
     choose_gpu_aware(m, &b, r, f);
     detect_sharing(m, &b, r, place);
     m->comm = comm_create(m->group, m->node, m->device, r->setting.gpu_aware);

@@ -1,6 +1,6 @@
 /* The ranks of a job, each with its device. */
-#ifndef AMG_CLI_MACHINE_H
-#define AMG_CLI_MACHINE_H
+#ifndef AMG_RUN_MACHINE_H
+#define AMG_RUN_MACHINE_H
 
 #include "comm/comm.h"
 #include "record/report.h"

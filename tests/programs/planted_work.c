@@ -34,9 +34,9 @@ int main(int argc, char **argv) {
     test_job_open(&job, argc - 1, argv + 1);
     comm *c = job.machine.comm;
     report *r = &job.report;
-    audit_check(c, &r->options);
+    audit_check(&c->device->backend, &r->options, &c->device->fault);
     poisson_problem model;
-    REQUIRE(!c->failed && poisson_describe(&model, &r->options, c->size, &(fault){0}));
+    REQUIRE(!comm_agree(c) && poisson_describe(&model, &r->options, c->size, &(fault){0}));
     linear_system system = poisson_assemble(c, &model);
     solver *s = solver_create(c, &system, &r->options, (solver_observer){0});
     audit_solve(r, job.machine.group, s);

@@ -18,7 +18,7 @@ static struct {
     Mat a;
     Vec b, x;
     KSP ksp;
-    bool options_checked;
+    bool options_checked, belongs_to_application;
     char error[512];
     bool error_is_shared; /* by all ranks */
 } the;
@@ -107,6 +107,12 @@ static void open_library(const peer_request *request, list *version, list *setti
     the.request = request;
     text_append(version, "%d.%d.%d", PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, PETSC_VERSION_SUBMINOR);
     if (!check_form(request->options->solver_options, f)) return;
+    the.belongs_to_application = PetscInitializeCalled;
+    if (the.belongs_to_application) {
+        fault_set(f, AMGSCALE_MACHINE,
+                  "--solver petsc starts and ends PETSc, which this application is using");
+        return;
+    }
     report(start_library(settings), f);
     tear_down();
 }
@@ -217,7 +223,7 @@ static void describe(peer_findings *found) {
 }
 
 static void close_library(void) {
-    if (PetscInitializeCalled) {
+    if (PetscInitializeCalled && !the.belongs_to_application) {
         tear_down();
         (void)MatDestroy(&the.a), (void)VecDestroy(&the.b), (void)VecDestroy(&the.x);
         (void)PetscFinalize();

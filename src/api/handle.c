@@ -1,0 +1,143 @@
+/* A solver's life, and the frame of each call. */
+#include "api/handle.h"
+
+#include "comm/group.h"
+#include "comm/watch.h"
+#include "record/collect.h"
+
+#include <stdlib.h>
+
+static bool mpi_is_running(void) {
+    int started = 0, finished = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    return started && !finished;
+}
+
+static bool check_communicator(MPI_Comm communicator, fault *f) {
+    int between_groups = 0;
+    if (!mpi_is_running()) return fault_set(f, AMGSCALE_BAD_INPUT, "MPI is not running; call MPI_Init first");
+    if (communicator == MPI_COMM_NULL)
+        return fault_set(f, AMGSCALE_BAD_INPUT, "the communicator is MPI_COMM_NULL");
+    MPI_Comm_test_inter(communicator, &between_groups);
+    return !between_groups || fault_set(f, AMGSCALE_BAD_INPUT, "the communicator is an intercommunicator");
+}
+
+static void forget_results(amgscale_solver *s) {
+    columns_set_unknown(result_columns, &s->known);
+    s->levels = UNKNOWN_COUNT;
+}
+
+const char *amgscale_version(void) { return AMGSCALE_VERSION; }
+
+amgscale_status amgscale_create(MPI_Comm communicator, amgscale_solver **solver_made) {
+    if (!solver_made) return AMGSCALE_BAD_INPUT;
+    amgscale_solver *s = *solver_made = HOST_NEW(amgscale_solver, 1);
+    s->group = MPI_COMM_NULL;
+    s->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    call_begin_local(s);
+    options_defaults(&s->asked);
+    forget_results(s);
+    if (check_communicator(communicator, &s->fault)) {
+        MPI_Comm_dup(communicator, &s->group);
+        MPI_Comm_set_name(s->group, "amgscale harness");
+        watch_errors(s->group); /* the application's may return, and nothing here looks at MPI's results */
+    }
+    return call_end_local(s);
+}
+
+void amgscale_destroy(amgscale_solver *s) {
+    /* After MPI_Finalize, as in a late destructor, the process is about to end and nothing may be called. */
+    if (!s || (s->group != MPI_COMM_NULL && !mpi_is_running())) return;
+    handle_close(s);
+    if (s->group != MPI_COMM_NULL) MPI_Comm_free(&s->group);
+    if (s->plain_locale) freelocale(s->plain_locale);
+    free(s);
+}
+
+const char *amgscale_message(const amgscale_solver *s) { return s ? s->fault.text : "the solver is NULL"; }
+
+/* Numbers in options, files and messages have a decimal point, whatever the application's locale. */
+bool call_begin_local(amgscale_solver *s) {
+    if (!s) return false;
+    s->callers_locale = uselocale(s->plain_locale);
+    if (s->group == MPI_COMM_NULL) return false; /* and keeps the reason */
+    s->fault = (fault){0};
+    return true;
+}
+
+amgscale_status call_end_local(amgscale_solver *s) {
+    if (!s) return AMGSCALE_BAD_INPUT;
+    uselocale(s->callers_locale);
+    return s->fault.status;
+}
+
+bool call_begin(amgscale_solver *s) {
+    if (!call_begin_local(s)) return false;
+    if (!mpi_is_running()) return fault_set(&s->fault, AMGSCALE_BAD_INPUT, "MPI_Finalize has been called");
+    if (!group_all(s->group, !s->changed)) group_broadcast(s->group, 0, &s->asked, sizeof s->asked);
+    s->changed = false;
+    if (options_watch(&s->asked)) watch_start(s->group, s->asked.timeout);
+    return true;
+}
+
+amgscale_status call_end(amgscale_solver *s) {
+    watch_stop();
+    return call_end_local(s);
+}
+
+amgscale_status handle_open(amgscale_solver *s) {
+    if (machine_open(&s->machine, s->group, &s->report, &s->fault)) {
+        machine_close(&s->machine);
+        return s->fault.status;
+    }
+    run_begin(&s->run, &s->machine, &s->report);
+    s->lasting_notes = s->report.notes.count;
+    return AMGSCALE_OK;
+}
+
+void handle_close(amgscale_solver *s) {
+    if (s->machine.device) run_end(&s->run), machine_close(&s->machine);
+    problem_free(&s->problem);
+    report_free(&s->report);
+    s->report = (report){0};
+    list_free(&s->solve_seconds);
+    s->holds = HOLDS_NOTHING;
+    forget_results(s);
+}
+
+bool handle_close_if_failed(amgscale_solver *s) {
+    if (!s->machine.comm->failed) return false;
+    s->fault = s->machine.device->fault;
+    handle_close(s);
+    return true;
+}
+
+void handle_clear_report(amgscale_solver *s) {
+    report cleared = {.options = s->report.options, .setting = s->report.setting};
+    const fact *notes = s->report.notes.items;
+    for (size_t i = 0; i < s->lasting_notes; i++) facts_add(&cleared.notes, notes[i].name, notes[i].value);
+    report_free(&s->report);
+    s->report = cleared;
+}
+
+void handle_drop_results(amgscale_solver *s) {
+    run_tear_down(&s->run);
+    s->holds = HOLDS_MATRIX;
+    forget_results(s);
+    handle_clear_report(s);
+    collect_problem(&s->report, &s->problem);
+}
+
+amgscale_status handle_start_afresh(amgscale_solver *s) {
+    options o = s->asked;
+    o.backend = s->report.options.backend,
+    o.gpu_aware = s->report.options.gpu_aware; /* as they were resolved */
+    if (options_settle(&o, &s->fault) && !s->symmetric && options_need_symmetry(&o))
+        fault_set(&s->fault, AMGSCALE_BAD_INPUT,
+                  "the matrix is not symmetric, which CG needs; use --ksp gmres or gcr");
+    if (run_check_options(&s->machine, &o, &s->fault)) return s->fault.status;
+    s->report.options = o;
+    handle_drop_results(s);
+    return AMGSCALE_OK;
+}

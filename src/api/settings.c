@@ -1,0 +1,43 @@
+/* Options, by name. */
+#include "api/handle.h"
+#include "record/record.h"
+
+#include <string.h>
+
+const option *handle_find_option(const char *name, fault *f) {
+    name += strspn(name, "-");
+    for (const option *entry = library_options; entry->name; entry++)
+        if (text_same_name(name, entry->name)) return entry;
+    return option_find(name, f);
+}
+
+/* Those on which the device was opened. */
+static bool keeps_the_machine(const options *before, const options *after, fault *f) {
+    static const char *const names[] = {"backend", "gpu-aware", "pool", "memory-limit"};
+    for (int i = 0; i < AMG_COUNT(names); i++) {
+        const option *entry = option_find(names[i], f);
+        phrase old, new;
+        if (strcmp(option_text(entry, before, &old), option_text(entry, after, &new)) != 0)
+            return fault_set(f, AMGSCALE_BAD_INPUT,
+                             "--%s cannot change once the solver has a matrix; set it before that", names[i]);
+    }
+    return true;
+}
+
+/* A refusal changes nothing, even halfway through a file. */
+static void set_option(amgscale_solver *s, const char *name, const char *value) {
+    fault *f = &s->fault;
+    options next = s->asked;
+    const option *entry = handle_find_option(name, f);
+    if (!entry || !option_set(entry, &next, value, f)) return;
+    if (entry->offset == offsetof(options, config) && !record_or_file_read_options(&next, value, f)) return;
+    if (s->holds != HOLDS_NOTHING && !keeps_the_machine(&s->asked, &next, f)) return;
+    s->asked = next;
+    s->changed = true;
+}
+
+amgscale_status amgscale_set_option(amgscale_solver *s, const char *name, const char *value) {
+    if (call_begin_local(s) && call_has(s, name, "name") && call_has(s, value, "value"))
+        set_option(s, name, value);
+    return call_end_local(s);
+}
