@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(amgscale VERSION ${version} LANGUAGES C)
 
 option(AMGSCALE_CRAY_GTL "Link Cray MPICH's GPU transport library" OFF)
+option(AMGSCALE_FUZZ "Link the fuzz targets with libFuzzer" OFF)
 option(AMGSCALE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(AMGSCALE_TESTS "Build the test programs" OFF)
 option(AMGSCALE_WERROR "Treat warnings as errors" OFF)
@@ -28,6 +29,7 @@ include(cmake/Switches.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Kokkos.cmake)
+include(cmake/Readers.cmake)
 
 # The peers' modules have their own copy of this.
 file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
@@ -50,7 +52,7 @@ file(GLOB library_sources CONFIGURE_DEPENDS
 add_library(amgscale_library STATIC ${library_sources} $<TARGET_OBJECTS:amgscale_base>)
 set_target_properties(amgscale_library PROPERTIES OUTPUT_NAME amgscale_internal POSITION_INDEPENDENT_CODE ON)
 target_include_directories(amgscale_library PRIVATE ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(amgscale_library PUBLIC amgscale_base HDF5::HDF5 Threads::Threads)
+target_link_libraries(amgscale_library PUBLIC amgscale_base amgscale_readers HDF5::HDF5 Threads::Threads)
 
 if(TARGET amgscale_cuda)
   target_sources(amgscale_library PRIVATE $<TARGET_OBJECTS:amgscale_cuda>)

@@ -130,7 +130,8 @@ static void solve(amgscale_solver *s, array_place place, const double *b, double
     s->known.iterations = s->last.iterations;
     s->known.residual = s->last.residual, s->known.rhs_norm = s->last.rhs_norm;
     if (!isfinite(s->last.rhs_norm)) {
-        fault_set(&s->fault, AMGSCALE_BAD_INPUT, "b has a value that is not finite, or its norm overflows");
+        fault_set(&s->fault, AMGSCALE_BAD_INPUT,
+                  "b has a value that is not finite, or its norm overflows or is under 1e-140");
         return;
     }
     vector_give(place, solution, x->own->x, rows);

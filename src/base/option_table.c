@@ -1,23 +1,29 @@
 #include "base/options.h"
 
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+#define MESH .of_problem = OF_MESH
 #define AT(field) offsetof(options, field)
 
 // clang-format off
 const option option_table[] = {
     {"element", OPTION_CHOICE, AT(element), "q2", "quadratic or linear elements, or the 7-point stencil",
-     CHOICES("q2", "q1", "fd7"), .heading = "Problem"},
-    {"cells", OPTION_TRIPLE, AT(cells), "1,1,1", "cells of the base mesh", .least = 1, .most = 1e9},
-    {"refine", OPTION_INTEGER, AT(refine), "4", "times the base mesh is halved in each direction", .most = 30},
-    {"weak", OPTION_FLAG, AT(weak), "false", "multiply the base mesh by the process grid", .least = 0},
+     CHOICES("q2", "q1", "fd7"), .heading = "Problem", MESH},
+    {"cells", OPTION_TRIPLE, AT(cells), "1,1,1", "cells of the base mesh", .least = 1, .most = 1e9, MESH},
+    {"refine", OPTION_INTEGER, AT(refine), "4", "times the base mesh is halved in each direction", .most = 30, MESH},
+    {"weak", OPTION_FLAG, AT(weak), "false", "multiply the base mesh by the process grid", MESH},
     {"grid", OPTION_TRIPLE, AT(grid), "auto", "the process grid; auto is the most cubic one",
-     .least = 1, .most = 1e9},
-    {"rhs", OPTION_CHOICE, AT(rhs), "sines", "a known solution, or b = 1", CHOICES("sines", "ones")},
+     .least = 1, .most = 1e9, MESH},
+    {"rhs", OPTION_CHOICE_OR_PATH, AT(rhs), "sines", "a known solution, b = 1 (the default with --matrix), or a file",
+     CHOICES("sines", "ones")},
     {"coefficient", OPTION_CHOICE, AT(coefficient), "constant", "k in -div(k grad u) = f",
-     CHOICES("constant", "checkerboard", "random", "anisotropic")},
+     CHOICES("constant", "checkerboard", "random", "anisotropic"), MESH},
     {"contrast", OPTION_REAL, AT(contrast), "1e4", "the coefficient's other value, beside 1",
-     .least = 1e-30, .most = 1e30},
-    {"order", OPTION_CHOICE, AT(order), "natural", "the order of each rank's rows", CHOICES("natural", "random")},
+     .least = 1e-30, .most = 1e30, MESH},
+    {"order", OPTION_CHOICE, AT(order), "natural", "the order of each rank's rows", CHOICES("natural", "random"), MESH},
+    {"matrix", OPTION_PATH, AT(matrix), "", "solve this Matrix Market or PETSc binary file instead",
+     .of_problem = OF_MATRIX},
+    {"partition", OPTION_CHOICE, AT(partition), "rows", "divide it into blocks in the file's order, or with PT-Scotch",
+     CHOICES("rows", "graph"), .of_problem = OF_MATRIX},
 
     {"solver", OPTION_CHOICE, AT(solver), "amgscale", "ours, or an installed library to measure beside it",
      CHOICES("amgscale", "hypre", "petsc", "amgx"), .heading = "Solver"},

@@ -10,6 +10,7 @@ void options_defaults(options *o) {
     fault unused = {0};
     for (const option *entry = option_table; entry->name; entry++)
         if (entry->type != OPTION_PATH) option_set(entry, o, entry->initial, &unused);
+    o->rhs.given = false;
 }
 
 const option *option_find(const char *name, fault *f) {
@@ -116,6 +117,21 @@ static bool set_text(const option *entry, char *field, const char *value, fault 
     return true;
 }
 
+static bool set_path(const option *entry, char *field, const char *value, fault *f) {
+    if (!*value || strlen(value) >= OPTION_PATH_SIZE)
+        return refuse(entry, value, phrase_of("a path of 1 to %d bytes", OPTION_PATH_SIZE - 1).text, f);
+    snprintf(field, OPTION_PATH_SIZE, "%s", value);
+    return true;
+}
+
+static bool set_choice_or_path(const option *entry, choice_or_path *field, const char *value, fault *f) {
+    int choice = 0;
+    while (entry->choices[choice] && !text_same_name(value, entry->choices[choice])) choice++;
+    if (!entry->choices[choice] && !set_path(entry, field->path, value, f)) return false;
+    field->choice = choice, field->given = true;
+    return true;
+}
+
 bool option_set(const option *entry, options *o, const char *value, fault *f) {
     void *field = (char *)o + entry->offset;
     switch (entry->type) {
@@ -127,21 +143,24 @@ bool option_set(const option *entry, options *o, const char *value, fault *f) {
         if (truth_of(value) < 0) return refuse(entry, value, "true or false", f);
         *(bool *)field = truth_of(value);
         return true;
-    case OPTION_PATH:
-        if (!*value || strlen(value) >= OPTION_PATH_SIZE)
-            return refuse(entry, value, phrase_of("a path of 1 to %d bytes", OPTION_PATH_SIZE - 1).text, f);
-        snprintf(field, OPTION_PATH_SIZE, "%s", value);
-        return true;
+    case OPTION_PATH: return set_path(entry, field, value, f);
+    case OPTION_CHOICE_OR_PATH: return set_choice_or_path(entry, field, value, f);
     case OPTION_TEXT: return set_text(entry, field, value, f);
     }
     return false;
+}
+
+static const char *choice_text(const option *entry, const void *field) {
+    const char *name = entry->choices[*(const int *)field];
+    return name ? name : ((const choice_or_path *)field)->path;
 }
 
 const char *option_text(const option *entry, const options *o, phrase *buffer) {
     const void *field = (const char *)o + entry->offset;
     const int *whole = field;
     switch (entry->type) {
-    case OPTION_CHOICE: return entry->choices[*whole];
+    case OPTION_CHOICE:
+    case OPTION_CHOICE_OR_PATH: return choice_text(entry, field);
     case OPTION_FLAG: return *(const bool *)field ? "true" : "false";
     case OPTION_PATH:
     case OPTION_TEXT: return field;
@@ -154,7 +173,7 @@ const char *option_text(const option *entry, const options *o, phrase *buffer) {
 
 const char *options_choice(const options *o, const char *name) {
     const option *entry = option_find(name, &(fault){0});
-    return entry->choices[*(const int *)((const char *)o + entry->offset)];
+    return choice_text(entry, (const char *)o + entry->offset);
 }
 
 int options_precision(const options *o) {

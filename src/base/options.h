@@ -7,7 +7,8 @@
 
 /* Each list is in the order of the table's choices. */
 enum { ELEMENT_Q2, ELEMENT_Q1, ELEMENT_FD7 };
-enum { RHS_SINES, RHS_ONES };
+enum { RHS_SINES, RHS_ONES, RHS_FILE };
+enum { PARTITION_ROWS, PARTITION_GRAPH };
 enum { COEFFICIENT_CONSTANT, COEFFICIENT_CHECKERBOARD, COEFFICIENT_RANDOM, COEFFICIENT_ANISOTROPIC };
 enum { ORDER_NATURAL, ORDER_RANDOM };
 enum { SOLVER_AMGSCALE, SOLVER_HYPRE, SOLVER_PETSC, SOLVER_AMGX };
@@ -25,9 +26,20 @@ enum { PROBE_MPI, PROBE_BANDWIDTH, PROBE_TRANSPOSE, PROBE_STREAMS, PROBE_OVERLAP
 enum { OPTION_PATH_SIZE = 4000 };
 
 typedef struct {
-    int element, cells[3], refine, grid[3] /* zeros: auto */, rhs, coefficient, order;
+    int choice; /* one past the last for a path */
+    bool given; /* so it is more than the default */
+    char path[OPTION_PATH_SIZE];
+} choice_or_path;
+
+typedef struct {
+    int element, cells[3], refine, grid[3] /* zeros: auto */, coefficient, order;
     bool weak;
     double contrast;
+    char matrix[OPTION_PATH_SIZE];
+    int partition;
+    choice_or_path rhs;
+    char repeated_checksums[2]
+                           [17]; /* of the matrix and the right-hand side of a record that --config names */
 
     int solver, ksp, restart, pc, blocks, overlap, block_launch, max_it, solves, precision, coarse_rows,
         rank_rows, lanczos_steps;
@@ -54,7 +66,8 @@ typedef enum {
     OPTION_FLAG,
     OPTION_TRIPLE,
     OPTION_PATH,
-    OPTION_TEXT
+    OPTION_TEXT,
+    OPTION_CHOICE_OR_PATH
 } option_type;
 
 typedef struct {
@@ -68,6 +81,7 @@ typedef struct {
     const char *heading; /* starts a section of --help */
     bool local;          /* says where output goes, so a repeated run does not inherit it */
     bool of_probe;       /* also an option of every probe */
+    enum { OF_ANY, OF_MESH, OF_MATRIX } of_problem;
 } option;
 
 /* Each ends with an entry that has no name. */

@@ -21,8 +21,9 @@ void print_usage(void) {
 
 static void print_option(const option *entry) {
     static const char *const placeholders[] = {
-        [OPTION_CHOICE] = "",      [OPTION_INTEGER] = "N", [OPTION_REAL] = "X",   [OPTION_FLAG] = "",
-        [OPTION_TRIPLE] = "X,Y,Z", [OPTION_PATH] = "PATH", [OPTION_TEXT] = "TEXT"};
+        [OPTION_CHOICE] = "",   [OPTION_INTEGER] = "N",           [OPTION_REAL] = "X",
+        [OPTION_FLAG] = "",     [OPTION_TRIPLE] = "X,Y,Z",        [OPTION_PATH] = "PATH",
+        [OPTION_TEXT] = "TEXT", [OPTION_CHOICE_OR_PATH] = "PATH|"};
     enum { INDENT = 28 };
     int width = printf("  --%s %s", entry->name, placeholders[entry->type]);
     for (const char *const *choice = entry->choices; choice && *choice; choice++)

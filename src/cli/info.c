@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "comm/aware.h"
 #include "peer/modules.h"
+#include "problem/problem.h"
 #include "record/json.h"
 #include "record/provenance.h"
 #include "record/record.h"
@@ -11,8 +12,8 @@
 enum { MOST_GPUS = 64 };
 
 typedef struct {
-    list build;             /* facts */
-    list backends, solvers; /* names */
+    list build;                         /* facts */
+    list backends, solvers, partitions; /* names */
     int gpu_count;
     device_identity gpus[MOST_GPUS];
     fault no_gpu;
@@ -20,9 +21,10 @@ typedef struct {
 
 static void describe_option(json *j, const option *entry) {
     static const char *const types[] = {
-        [OPTION_CHOICE] = "choice", [OPTION_INTEGER] = "integer", [OPTION_REAL] = "real",
-        [OPTION_FLAG] = "flag",     [OPTION_TRIPLE] = "triple",   [OPTION_PATH] = "path",
-        [OPTION_TEXT] = "text"};
+        [OPTION_CHOICE] = "choice", [OPTION_INTEGER] = "integer",
+        [OPTION_REAL] = "real",     [OPTION_FLAG] = "flag",
+        [OPTION_TRIPLE] = "triple", [OPTION_PATH] = "path",
+        [OPTION_TEXT] = "text",     [OPTION_CHOICE_OR_PATH] = "choice_or_path"};
     json_open(j, entry->name, '{');
     json_text(j, "type", types[entry->type]);
     json_text(j, "default", entry->initial);
@@ -51,6 +53,7 @@ static void print_json(const inventory *all) {
     json_integer(&j, "record_format_version", RECORD_FORMAT_VERSION);
     json_names(&j, "backends", &all->backends);
     json_names(&j, "solvers", &all->solvers);
+    json_names(&j, "partitions", &all->partitions);
     json_open(&j, "gpus", '[');
     for (const device_identity *gpu = all->gpus; gpu < all->gpus + all->gpu_count; gpu++) {
         json_open(&j, NULL, '{');
@@ -79,6 +82,7 @@ static void print_text(const inventory *all) {
     printf(line, "gpu_aware_switch", mpi_flavour_loaded()->how_to_enable);
     print_names("backends", &all->backends);
     print_names("solvers", &all->solvers);
+    print_names("partitions", &all->partitions);
     if (!all->gpu_count) printf(line, "gpus", all->no_gpu.text);
     for (const device_identity *gpu = all->gpus; gpu < all->gpus + all->gpu_count; gpu++)
         printf("gpu %-16d%s, %s, PCI %s, driver for CUDA %s\n", (int)(gpu - all->gpus), gpu->name,
@@ -104,10 +108,11 @@ int command_info(int argc, char **argv) {
     provenance_of_build(&all.build);
     all.backends = built_choices("backend", backend_is_built);
     all.solvers = built_choices("solver", solver_is_built);
+    all.partitions = built_choices("partition", partition_is_built);
     int visible = backend_list_gpus(all.gpus, MOST_GPUS, &all.no_gpu);
     all.gpu_count = AMG_MIN(visible, MOST_GPUS);
     (argc > 2 ? print_json : print_text)(&all);
     facts_free(&all.build);
-    list_free(&all.backends), list_free(&all.solvers);
+    list_free(&all.backends), list_free(&all.solvers), list_free(&all.partitions);
     return AMGSCALE_OK;
 }

@@ -1,15 +1,16 @@
 /* amgscale plan: sizes and memory. It runs on a login node: no MPI_Init, and no GPU needed. */
 #include "cli/commands.h"
+#include "problem/problem.h"
 #include "record/json.h"
 #include "run/footprint.h"
 
-static void print_json(const options *o, const poisson_problem *p, phrase grid) {
-    footprint memory = footprint_of(o, p->ranks, p->largest);
+static void print_json(const options *o, const linear_problem *p) {
+    footprint memory = footprint_of(o, o->ranks, p->largest);
     json j = {stdout, false};
     json_open(&j, NULL, '{');
     json_text(&j, "backend", options_choice(o, "backend"));
-    json_integer(&j, "ranks", p->ranks);
-    json_text(&j, "grid", grid.text);
+    json_integer(&j, "ranks", o->ranks);
+    json_text(&j, "grid", o->matrix[0] ? "" : phrase_triple(o->grid).text);
     json_integer(&j, "unknowns", p->unknowns);
     json_integer(&j, "nonzeros", p->nonzeros);
     json_integer(&j, "unknowns_per_rank", p->largest.rows);
@@ -21,9 +22,25 @@ static void print_json(const options *o, const poisson_problem *p, phrase grid) 
     putchar('\n');
 }
 
-static void print_memory(options *o, const poisson_problem *p, int kind) {
+static void print_sizes(const options *o, const linear_problem *p) {
+    const int *cells = p->poisson.model.mesh.cells;
+    if (o->matrix[0])
+        printf("Problem   %s (%s), by its header", o->matrix, p->matrix.matrix_format);
+    else
+        printf("Problem   %s on %d x %d x %d cells", options_choice(o, "element"), cells[0], cells[1],
+               cells[2]);
+    printf(": %s unknowns, %s nonzeros\n", phrase_count(p->unknowns).text, phrase_count(p->nonzeros).text);
+    if (o->matrix[0])
+        printf("Ranks     %d, with about", o->ranks);
+    else
+        printf("Ranks     %d (grid %s), with up to", o->ranks, phrase_triple(o->grid).text);
+    printf(" %s unknowns and %s nonzeros each\n", phrase_count(p->largest.rows).text,
+           phrase_count(p->largest.entries).text);
+}
+
+static void print_memory(options *o, const linear_problem *p, int kind) {
     o->backend = kind;
-    footprint memory = footprint_of(o, p->ranks, p->largest);
+    footprint memory = footprint_of(o, o->ranks, p->largest);
     printf("Memory    --backend %s: %s ", options_choice(o, "backend"),
            o->solver == SOLVER_AMGSCALE ? "about" : "more than");
     if (memory.device > 0) printf("%s device and ", phrase_bytes(memory.device).text);
@@ -33,22 +50,18 @@ static void print_memory(options *o, const poisson_problem *p, int kind) {
 int command_plan(int argc, char **argv) {
     static options o;
     fault f = {0};
-    poisson_problem p;
-    if (!read_options(&o, true, argc, argv, &f) || !poisson_describe(&p, &o, o.ranks, &f))
+    linear_problem p = {0};
+    if (!read_options(&o, true, argc, argv, &f) || !problem_describe(&p, &o, o.ranks, &f) ||
+        !problem_estimate(&p, &o, o.ranks, &f))
         return exit_with(&f);
 
     const int wanted = o.backend;
-    const phrase grid = phrase_triple(o.grid);
     if (o.json) {
         if (wanted == BACKEND_AUTO) o.backend = backend_list_gpus(NULL, 0, &f) ? BACKEND_CUDA : BACKEND_CPU;
-        print_json(&o, &p, grid);
+        print_json(&o, &p);
         return AMGSCALE_OK;
     }
-    const int *cells = p.model.mesh.cells;
-    printf("Problem   %s on %d x %d x %d cells: %s unknowns, %s nonzeros\n", options_choice(&o, "element"),
-           cells[0], cells[1], cells[2], phrase_count(p.unknowns).text, phrase_count(p.nonzeros).text);
-    printf("Ranks     %d (grid %s), with up to %s unknowns and %s nonzeros each\n", p.ranks, grid.text,
-           phrase_count(p.largest.rows).text, phrase_count(p.largest.entries).text);
+    print_sizes(&o, &p);
     print_memory(&o, &p, wanted == BACKEND_AUTO ? BACKEND_CUDA : wanted);
     if (wanted == BACKEND_AUTO) print_memory(&o, &p, BACKEND_CPU);
     return AMGSCALE_OK;

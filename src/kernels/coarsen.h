@@ -54,6 +54,9 @@ AMG_KERNEL void survey_rows_kernel(survey_rows_args k, amg_team t, amg_local i) 
     raise_to(k.gershgorin, radius);
 }
 
+/* A row whose links are all this small is as good as an identity row. A penalty on its diagonal makes one. */
+#define LEAST_LINK 1e-12
+
 /* Flags the strong links, and counts each row's into strong.start. */
 AMG_KERNEL void strong_flags_kernel(strong_flags_args k, amg_team t, amg_local i) {
     const amg_local end = k.a.start[i + 1];
@@ -62,7 +65,7 @@ AMG_KERNEL void strong_flags_kernel(strong_flags_args k, amg_team t, amg_local i
     amg_local count = 0;
     FOR_LANES (t, e, k.a.start[i], end) {
         double size = link_size(k, i, e), other = k.largest[k.a.column[e]];
-        bool strong = (size > 0) & (size >= k.theta * AMG_MIN(largest, other));
+        bool strong = (size > LEAST_LINK) & (size >= k.theta * AMG_MIN(largest, other));
         is_strong[e] = strong;
         count += strong;
     }

@@ -127,6 +127,6 @@ bool poisson_describe(poisson_problem *p, options *o, int ranks, fault *f) {
                                                           : FIELD_CONSTANT;
     m->contrast = o->contrast;
     m->kz = o->coefficient == COEFFICIENT_ANISOTROPIC ? o->contrast : 1;
-    m->sines = o->rhs == RHS_SINES;
+    m->sines = o->rhs.choice == RHS_SINES;
     return count_sizes(p, f);
 }

@@ -1,25 +1,194 @@
 #include "problem/problem.h"
 
-#include "comm/group.h"
+#include "problem/graph.h"
+#include "problem/input.h"
+#include "problem/owners.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* An option of the other kind of problem would be ignored, so it must have its default. */
+static bool options_apply(const options *o, fault *f) {
+    options *initial = HOST_NEW(options, 1);
+    options_defaults(initial);
+    for (const option *entry = option_table; entry->name; entry++) {
+        phrase buffers[2];
+        if (entry->of_problem == (o->matrix[0] ? OF_MESH : OF_MATRIX) &&
+            strcmp(option_text(entry, o, buffers), option_text(entry, initial, buffers + 1)) != 0)
+            fault_set(f, AMGSCALE_BAD_INPUT,
+                      o->matrix[0] ? "--%s belongs to the model problems, and cannot go with --matrix"
+                                   : "--%s needs --matrix",
+                      entry->name);
+    }
+    free(initial);
+    return !f->status;
+}
+
+bool partition_is_built(int kind) { return kind == PARTITION_ROWS || graph_partitioner(); }
 
 bool problem_describe(linear_problem *p, options *o, int ranks, fault *f) {
-    return poisson_describe(&p->poisson, o, ranks, f);
+    if (!options_apply(o, f)) return false;
+    if (!o->matrix[0]) return poisson_describe(&p->poisson, o, ranks, f);
+    if (!o->rhs.given) o->rhs.choice = RHS_ONES;
+    if (o->rhs.choice == RHS_SINES)
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "--rhs sines needs a mesh; with --matrix, --rhs takes ones or a file");
+    return partition_is_built(o->partition) ||
+           fault_set(f, AMGSCALE_MACHINE,
+                     "--partition graph needs PT-Scotch, and this build has none; use --partition rows");
+}
+
+typedef struct {
+    input matrix, rhs;
+} inputs;
+
+/* Local. Both headers come first, so that a wrong right-hand side does not show only after gigabytes. */
+static bool open_inputs(inputs *in, const linear_problem *p, const options *o, int ranks, fault *f) {
+    const input_header *h = &in->matrix.header;
+    if (o->matrix[0] &&
+        !(input_open(&in->matrix, o->matrix, INPUT_MATRIX, f) &&
+          rows_fit((h->rows + ranks - 1) / ranks, h->indices || h->is_petsc ? h->entries / ranks : 0, f)))
+        return false;
+    if (o->rhs.choice != RHS_FILE) return true;
+    if (access(o->rhs.path, F_OK))
+        return fault_set(f, AMGSCALE_BAD_INPUT, "--rhs takes %sones or a file, and there is no file '%.500s'",
+                         o->matrix[0] ? "" : "sines, ", o->rhs.path);
+    if (!input_open(&in->rhs, o->rhs.path, INPUT_VECTOR, f)) return false;
+    const amg_global length = input_length(&in->rhs.header),
+                     rows = o->matrix[0] ? h->rows : p->poisson.unknowns;
+    return length == rows || source_refuse(&in->rhs.source, in->rhs.header.size_line, f,
+                                           "the right-hand side has %s rows, but the matrix has %s",
+                                           phrase_count(length).text, phrase_count(rows).text);
+}
+
+static void close_inputs(inputs *in) { input_close(&in->matrix), input_close(&in->rhs); }
+
+static void take_model_sizes(linear_problem *p) {
+    p->unknowns = p->poisson.unknowns, p->nonzeros = p->poisson.nonzeros, p->largest = p->poisson.largest;
+}
+
+bool problem_estimate(linear_problem *p, const options *o, int ranks, fault *f) {
+    inputs in = {0};
+    take_model_sizes(p);
+    if (open_inputs(&in, p, o, ranks, f) && o->matrix[0]) {
+        p->unknowns = in.matrix.header.rows, p->nonzeros = input_nonzeros(&in.matrix.header);
+        const amg_global rows = (p->unknowns + ranks - 1) / ranks,
+                         entries = (p->nonzeros + ranks - 1) / ranks;
+        if (rows_fit(rows, entries, f)) p->largest = (rank_size){(amg_local)rows, (amg_local)entries};
+        SET_TEXT(p->matrix.matrix_format, input_format_name(&in.matrix.header));
+    }
+    close_inputs(&in);
+    return !f->status;
+}
+
+static phrase checksum_text(uint64_t checksum) { return phrase_of("%016" PRIx64, checksum); }
+
+static void load_matrix(linear_problem *p, const options *o, input *in, fault *f) {
+    const bool needs_symmetry = o->ksp == KSP_CG || o->ksp == KSP_PIPECG;
+    const double began = host_seconds();
+    row_findings found;
+    if (input_read_matrix(p->group, in, &p->blocks, needs_symmetry ? SYMMETRY_REQUIRED : SYMMETRY_OPTIONAL,
+                          &p->rows, &found, f))
+        return;
+    const double read = host_seconds();
+    matrix_facts *facts = &p->matrix;
+    *facts = (matrix_facts){.matrix_bytes = in->header.bytes,
+                            .matrix_entries = in->header.entries,
+                            .matrix_symmetric = found.symmetric,
+                            .read_seconds = read - began};
+    SET_TEXT(facts->matrix_format, input_format_name(&in->header));
+    SET_TEXT(facts->matrix_checksum, checksum_text(found.checksum).text);
+    if (o->partition == PARTITION_GRAPH && p->blocks.ranks > 1) {
+        if (graph_repartition(p->group, &p->rows, found.symmetric_pattern, &p->key, f)) return;
+        facts->partition_seconds = host_seconds() - read;
+        SET_TEXT(facts->partitioner, graph_partitioner());
+    }
+    p->nonzeros = found.nonzeros;
+    p->own = (rank_size){p->rows.count, rows_entries(&p->rows)};
+    p->largest = (rank_size){(amg_local)group_max(p->group, p->own.rows),
+                             (amg_local)group_max(p->group, p->own.entries)};
+}
+
+static void load_rhs(linear_problem *p, input *in, fault *f) {
+    if (input_read_vector(p->group, in, &p->blocks, &p->b, f)) return;
+    const int rank = group_rank(p->group);
+    uint64_t checksum = 0;
+    double largest = 0;
+    for (amg_local i = 0; i < owners_rows(&p->blocks, rank); i++)
+        if (p->b[i] != 0)
+            checksum += rows_hash(p->blocks.first[rank] + i, 0, p->b[i]),
+                largest = fmax(largest, fabs(p->b[i]));
+    largest = group_max(p->group, largest);
+    if (largest != 0 &&
+        (largest < 1e-130 || largest > 1e130)) /* or the squares in a norm leave fp64's range */
+        source_refuse(&in->source, 0, f, "the largest value is %g; scale it to between 1e-130 and 1e130",
+                      largest);
+    SET_TEXT(p->rhs.rhs_format, input_format_name(&in->header));
+    SET_TEXT(p->rhs.rhs_checksum, checksum_text(group_add(p->group, checksum)).text);
 }
 
 amgscale_status problem_load(linear_problem *p, const options *o, MPI_Comm group, fault *f) {
-    (void)o;
-    int rank = 0;
-    MPI_Comm_rank(group, &rank);
-    p->unknowns = p->poisson.unknowns, p->nonzeros = p->poisson.nonzeros, p->largest = p->poisson.largest;
-    poisson_part(&p->poisson, rank, &p->own);
-    grid_locate(&p->poisson.model.mesh, rank, p->place);
-    return group_agree(group, f);
+    const int rank = group_rank(group), ranks = group_size(group);
+    inputs in = {0};
+    p->group = group;
+    if (rank == 0) open_inputs(&in, p, o, ranks, f);
+    input_share(group, &in.matrix, o->matrix, f);
+    input_share(group, &in.rhs, o->rhs.path, f);
+    if (o->matrix[0])
+        p->unknowns = in.matrix.header.rows, p->place[0] = rank;
+    else {
+        take_model_sizes(p);
+        poisson_part(&p->poisson, rank, &p->own);
+        grid_locate(&p->poisson.model.mesh, rank, p->place);
+    }
+    if (!p->blocks.first) p->blocks = owners_even(p->unknowns, ranks);
+    if (!f->status && o->matrix[0]) load_matrix(p, o, &in.matrix, f);
+    if (!f->status && o->rhs.choice == RHS_FILE) load_rhs(p, &in.rhs, f);
+    close_inputs(&in);
+    return f->status;
 }
 
-linear_system problem_assemble(comm *c, linear_problem *p) { return poisson_assemble(c, &p->poisson); }
+/* Each row fetches its value by its key. */
+static void set_rhs(comm *c, const linear_problem *p, linear_system *s) {
+    device *d = c->device;
+    const size_t rows = (size_t)s->a.rows.rows;
+    if (!s->b) s->b = DEVICE_NEW(d, double, rows);
+    if (comm_agree(c)) return;
+    double *b = HOST_NEW(double, rows);
+    if (p->b) {
+        amg_key *key = HOST_NEW(amg_key, rows);
+        device_download(d, key, s->key, rows * sizeof *key, CAUSE_SETUP);
+        owners_fetch(p->group, &p->blocks, p->b, key, (amg_local)rows, b);
+        free(key);
+    } else
+        for (size_t i = 0; i < rows; i++) b[i] = 1;
+    device_upload(d, s->b, b, rows * sizeof *b, CAUSE_SETUP);
+    free(b);
+    comm_agree(c);
+}
+
+static void free_arrays(linear_problem *p) {
+    rows_free(&p->rows), partition_free(&p->blocks);
+    free(p->key), free(p->b);
+    p->key = NULL, p->b = NULL;
+}
+
+static bool is_from_file(const linear_problem *p) { return p->matrix.matrix_format[0]; }
+
+linear_system problem_assemble(comm *c, linear_problem *p) {
+    linear_system s =
+        is_from_file(p) ? rows_assemble(c, &p->rows, p->key, NULL) : poisson_assemble(c, &p->poisson);
+    if (is_from_file(p) || p->b) set_rhs(c, p, &s);
+    free_arrays(p);
+    return s;
+}
 
 double problem_error(comm *c, const linear_problem *p, const double *x) {
-    return poisson_error(c, &p->poisson, x);
+    return is_from_file(p) ? NAN : poisson_error(c, &p->poisson, x);
 }
 
-void problem_free(linear_problem *p) { *p = (linear_problem){0}; }
+void problem_free(linear_problem *p) {
+    free_arrays(p);
+    *p = (linear_problem){0};
+}

@@ -19,11 +19,12 @@ bool rows_resize(void *array, size_t count, size_t size, fault *f) {
     void *memory = NULL;
     memcpy(&memory, array, sizeof memory);
     memory = realloc(memory, AMG_MAX(count, 1) * size);
-    if (!memory)
-        return fault_set(f, AMGSCALE_MACHINE, "out of host memory for %s of the matrix; use more nodes",
-                         phrase_bytes((double)(count * size)).text);
-    memcpy(array, &memory, sizeof memory);
-    return true;
+    if (memory)
+        memcpy(array, &memory, sizeof memory);
+    else
+        fault_set(f, AMGSCALE_MACHINE, "out of host memory for %s of the matrix; use more nodes",
+                  phrase_bytes((double)(count * size)).text);
+    return memory;
 }
 
 bool rows_allocate(host_rows *a, int64_t count, int64_t entries, fault *f) {

@@ -5,9 +5,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* So that --config finds the file from any folder. A pipe has no such name. */
+static void make_absolute(char *path) {
+    char *absolute = path[0] == '/' ? NULL : realpath(path, NULL);
+    if (absolute && strlen(absolute) < OPTION_PATH_SIZE) text_copy(path, OPTION_PATH_SIZE, absolute);
+    free(absolute);
+}
+
+static bool differs(const char *recorded, const char *checksum) {
+    return recorded[0] && checksum[0] && strcmp(recorded, checksum) != 0;
+}
+
 void collect_problem(report *r, const linear_problem *p) {
+    options *o = &r->options;
     r->setting.unknowns = p->unknowns, r->setting.nonzeros = p->nonzeros;
-    SET_TEXT(r->setting.grid, phrase_triple(r->options.grid).text);
+    r->matrix = p->matrix, r->rhs = p->rhs;
+    if (o->matrix[0])
+        make_absolute(o->matrix);
+    else
+        SET_TEXT(r->setting.grid, phrase_triple(o->grid).text);
+    if (o->rhs.choice == RHS_FILE) make_absolute(o->rhs.path);
+    if (o->matrix[0] && !p->matrix.matrix_symmetric)
+        facts_add(&r->notes, "unsymmetric",
+                  "the matrix is not symmetric, which AMG assumes; if it stalls, try --pc asm or jacobi");
+    if (differs(o->repeated_checksums[0], p->matrix.matrix_checksum))
+        facts_add(&r->notes, "other_matrix",
+                  "the matrix differs from the one in the record that --config names");
+    if (differs(o->repeated_checksums[1], p->rhs.rhs_checksum))
+        facts_add(&r->notes, "other_rhs",
+                  "the right-hand side differs from the one in the record that --config names");
 }
 
 void collect_failure(report *r, const comm *c) {

@@ -71,6 +71,8 @@ static json open_report(FILE *out, const report *r) {
     json_text(&j, "status", run_status_names[r->status]);
     json_text(&j, "message", r->fault.text);
     json_fields(&j, setting_columns, &r->setting);
+    if (r->matrix.matrix_format[0]) json_fields(&j, matrix_columns, &r->matrix);
+    if (r->rhs.rhs_format[0]) json_fields(&j, rhs_columns, &r->rhs);
     return j;
 }
 

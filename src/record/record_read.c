@@ -54,11 +54,20 @@ static herr_t read_option(hid_t group, const char *name, const H5A_info_t *info,
     reader *r = context;
     const option *entry = option_find(name, &r->fault);
     if (!entry) return -1;
-    if (entry->local) return 0;
-    return read_attribute(group, ".", name, &r->text) &&
-                   option_set(entry, r->options, text_of(&r->text), &r->fault)
-               ? 0
-               : -1;
+    /* With --matrix beside it, the record of a model problem gives only its solver and machine. */
+    if (entry->local || (entry->of_problem == OF_MESH && r->options->matrix[0])) return 0;
+    if (!read_attribute(group, ".", name, &r->text)) return -1;
+    if (entry->type == OPTION_PATH && !r->text.count) return 0;
+    if (!option_set(entry, r->options, text_of(&r->text), &r->fault)) return -1;
+    if (r->options->rhs.choice == RHS_SINES) r->options->rhs.given = false;
+    return 0;
+}
+
+static void read_checksums(reader *r, hid_t file) {
+    const char *const names[] = {"matrix_checksum", "rhs_checksum"};
+    for (int i = 0; i < AMG_COUNT(names); i++)
+        if (read_attribute(file, "summary", names[i], &r->text))
+            SET_TEXT(r->options->repeated_checksums[i], text_of(&r->text));
 }
 
 static void read_record(reader *r, hid_t file) {
@@ -72,6 +81,8 @@ static void read_record(reader *r, hid_t file) {
     else if (H5Aiterate_by_name(file, "options", H5_INDEX_NAME, H5_ITER_INC, NULL, read_option, r,
                                 H5P_DEFAULT) < 0)
         fault_set(&r->fault, AMGSCALE_BAD_INPUT, "its options cannot be read");
+    else
+        read_checksums(r, file);
 }
 
 bool record_read_options(options *o, const char *path, fault *f) {

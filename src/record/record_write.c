@@ -163,6 +163,8 @@ static void put_report(image *im, const report *r) {
     put_options(im, &r->options, r->is_probe);
     hid_t summary = add_group(im, "summary");
     put_fields(im, summary, setting_columns, &r->setting);
+    if (r->matrix.matrix_format[0]) put_fields(im, summary, matrix_columns, &r->matrix);
+    if (r->rhs.rhs_format[0]) put_fields(im, summary, rhs_columns, &r->rhs);
     if (r->finished) put_fields(im, summary, result_columns, &r->result);
     put_facts(im, "notes", &r->notes);
     put_facts(im, "provenance", &r->provenance);

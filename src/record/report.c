@@ -17,6 +17,16 @@ const column_spec setting_columns[] = {
     C(ranks, INT32), C(nodes, INT32), C(grid, TEXT), C(unknowns, INT64), C(nonzeros, INT64), {0}};
 #undef TYPE
 
+#define TYPE matrix_facts
+const column_spec matrix_columns[] = {
+    C(matrix_format, TEXT), C(matrix_bytes, INT64), C(matrix_entries, INT64), C(matrix_checksum, TEXT),
+    C(matrix_symmetric, BOOL), C(partitioner, TEXT), C(read_seconds, REAL), C(partition_seconds, REAL), {0}};
+#undef TYPE
+
+#define TYPE rhs_facts
+const column_spec rhs_columns[] = {C(rhs_format, TEXT), C(rhs_checksum, TEXT), {0}};
+#undef TYPE
+
 #define TYPE run_result
 const column_spec result_columns[] = {
     C(rhs_norm, REAL), C(iterations, INT32), C(residual, REAL), C(error_max, REAL),

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "comm/bad_message.h"
 #include "comm/patterns.h"
+#include "problem/facts.h"
 #include "record/audit_report.h"
 #include "record/measurements.h"
 #include "record/probe_report.h"
@@ -69,7 +70,7 @@ typedef struct {
 
 extern const column_spec setting_columns[], result_columns[], rank_place_columns[], rank_result_columns[],
     level_part_columns[], level_summary_columns[], counter_columns[], message_columns[], exchange_columns[],
-    bad_message_columns[];
+    bad_message_columns[], matrix_columns[], rhs_columns[];
 
 /* A named piece of text. */
 typedef struct {
@@ -89,6 +90,8 @@ typedef struct {
     bad_message corrupt; /* if that was the reason */
     options options;
     run_setting setting;
+    matrix_facts matrix; /* these two have a format only if there is such a file */
+    rhs_facts rhs;
     list notes;                   /* facts, named for the flag that they explain */
     list provenance, environment; /* facts */
     list places;                  /* rank_place */

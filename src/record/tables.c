@@ -20,14 +20,30 @@ void print_machine(FILE *out, const report *r) {
     fflush(out);
 }
 
+static void print_problem(FILE *out, const report *r) {
+    const options *o = &r->options;
+    const run_setting *s = &r->setting;
+    const matrix_facts *m = &r->matrix;
+    if (o->matrix[0])
+        fprintf(out, "Problem   %s", o->matrix);
+    else
+        fprintf(out, "Problem   %s, refine %d, %s coefficient", options_choice(o, "element"), o->refine,
+                options_choice(o, "coefficient"));
+    fprintf(out, ", rhs %s%s: %s unknown%s, %s nonzero%s\n", options_choice(o, "rhs"),
+            o->order == ORDER_RANDOM ? ", random order" : "", phrase_count(s->unknowns).text,
+            plural(s->unknowns), phrase_count(s->nonzeros).text, plural(s->nonzeros));
+    if (!m->matrix_format[0]) return;
+    fprintf(out, "File      %s, checksum %s, read in %s", m->matrix_format, m->matrix_checksum,
+            phrase_seconds(m->read_seconds).text);
+    if (m->partitioner[0])
+        fprintf(out, ", partitioned by %s in %s", m->partitioner, phrase_seconds(m->partition_seconds).text);
+    fputc('\n', out);
+}
+
 void print_setting(FILE *out, const report *r) {
     const options *o = &r->options;
     const run_setting *s = &r->setting;
-    fprintf(out, "Problem   %s, refine %d, %s coefficient, rhs %s%s: %s unknown%s, %s nonzero%s\n",
-            options_choice(o, "element"), o->refine, options_choice(o, "coefficient"),
-            options_choice(o, "rhs"), o->order == ORDER_RANDOM ? ", random order" : "",
-            phrase_count(s->unknowns).text, plural(s->unknowns), phrase_count(s->nonzeros).text,
-            plural(s->nonzeros));
+    print_problem(out, r);
     phrase method = phrase_of(o->ksp == KSP_GMRES || o->ksp == KSP_GCR ? "%s(%d)" : "%s",
                               options_choice(o, "ksp"), o->restart);
     phrase pc = o->pc == PC_ASM ? phrase_of("asm (%d block%s a rank, overlap %d)", o->blocks,

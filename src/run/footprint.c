@@ -70,9 +70,28 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g,
     return system + indices + smoother + fmax(g.work * rows, hierarchy + krylov);
 }
 
-footprint footprint_of(const options *o, int ranks, rank_size size) {
+static void set_peaks(footprint *f, const options *o, double reading) {
     const double process = 100e6, cuda_process = 225e6; /* MPI, HDF5 and the driver */
-    const double accuracy = 1.15, pool_gaps = 1.2;
+    const double pool_gaps = 1.2;
+    const bool on_host = backend_runs_on_host(o->backend);
+    f->device = on_host ? 0 : f->arrays;
+    f->host = on_host || o->backend == BACKEND_EMULATED ? process + fmax(reading, pool_gaps * f->arrays)
+                                                        : cuda_process + reading;
+}
+
+/* Of a user's hierarchy nothing is known. It is taken to be like that of a smooth coefficient in space. */
+static footprint footprint_of_file(const options *o, int ranks, rank_size size) {
+    const double reading =
+        (o->partition == PARTITION_GRAPH && ranks > 1 ? 48 : 28) * (double)size.entries + 20.0 * size.rows;
+    footprint f = {array_bytes(o, ranks, size, UNIFORM[ELEMENT_FD7], 2.2),
+                   12.0 * size.entries + 20.0 * size.rows};
+    set_peaks(&f, o, reading);
+    return f;
+}
+
+footprint footprint_of(const options *o, int ranks, rank_size size) {
+    if (o->matrix[0]) return footprint_of_file(o, ranks, size);
+    const double accuracy = 1.15;
     static const double inner_length[] = {[ELEMENT_Q2] = 64, [ELEMENT_Q1] = 27, [ELEMENT_FD7] = 7};
     growth lesser, g = growth_of(o, &lesser);
     /* A thin mesh has shorter rows and a smaller hierarchy, of which nothing is certain. */
@@ -88,7 +107,6 @@ footprint footprint_of(const options *o, int ranks, rank_size size) {
     const bool on_host = backend_runs_on_host(o->backend);
     if (!on_host && size.rows < 1000 * fullness * inner_length[o->element])
         f.least_arrays /= 2; /* too few long rows for slices, so there is no second copy of A */
-    f.device = on_host ? 0 : f.arrays;
-    f.host = on_host || o->backend == BACKEND_EMULATED ? process + pool_gaps * f.arrays : cuda_process;
+    set_peaks(&f, o, 0);
     return f;
 }

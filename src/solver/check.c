@@ -1,5 +1,7 @@
 #include "solver/check.h"
 
+static const double LEAST_NORM = 1e-140;
+
 void check_create(device *d, residual_check *check, const matrix *a) {
     check->layout = layout_create(d, a, FORMAT_ROWS);
     check->a = operator_create(d, &check->layout, (entry_scaling){0}, FP64);
@@ -16,9 +18,16 @@ static double norm_of_result(comm *c) {
     return sqrt(sums[2]);
 }
 
-double copy_with_norm(comm *c, amg_local rows, const double *b, double *r) {
-    vector_combine(c->device, rows, FP64, (update){.x = {b, 1}, .y = r, .dot = {NULL, b}}, c->device->sums);
+static double scaled_copy(comm *c, amg_local rows, const double *b, double factor, double *r) {
+    vector_combine(c->device, rows, FP64, (update){.x = {b, factor}, .y = r, .dot = {NULL, b}},
+                   c->device->sums);
     return norm_of_result(c);
+}
+
+double copy_with_norm(comm *c, amg_local rows, const double *b, double *r) {
+    const double norm = scaled_copy(c, rows, b, 1, r);
+    /* The squares of a tiny b vanish, and x = 0 would pass for its solution. */
+    return norm >= LEAST_NORM || scaled_copy(c, rows, b, 1e170, r) == 0 ? norm : NAN;
 }
 
 double check_residual(comm *c, const residual_check *check, const double *b, double *x, double *r) {
@@ -48,7 +57,8 @@ const char *outcome_text(cg_outcome outcome) {
     case CG_PEER_STOPPED:
         return "the library gave up and the true residual stopped falling: its preconditioner may be "
                "indefinite, or --rtol out of reach";
-    case CG_INDEFINITE_PRECONDITIONER: return "the preconditioner is not positive definite";
+    case CG_INDEFINITE_PRECONDITIONER:
+        return "the preconditioner is not positive definite, so the matrix may not be either";
     case CG_INDEFINITE_MATRIX: return "the matrix is not positive definite";
     default: return "a value was not finite";
     }

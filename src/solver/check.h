@@ -22,7 +22,7 @@ typedef struct {
 void check_create(device *d, residual_check *check, const matrix *a);
 void check_free(device *d, residual_check *check);
 
-/* Collective. r = b, and returns its norm. */
+/* Collective. r = b, and returns its norm, or NaN if b is not zero but too small to be squared. */
 double copy_with_norm(comm *c, amg_local rows, const double *b, double *r);
 
 /* Collective. r = b - A x, and returns its norm. Overwrites the ghosts of x. */

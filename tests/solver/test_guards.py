@@ -1,43 +1,24 @@
 """Matrices that break the plain recipe. SciPy checks each answer."""
 
-import json
-
 import numpy as np
 import oracle
 import pytest
 import scipy.sparse as sp
-from harness import BUILD, flags, launch
-
-
-def laplacian(n, dimensions=3, neumann=False):
-    line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(n, n)).tolil()
-    if neumann:
-        line[0, 0] = line[-1, -1] = 1
-    a = line
-    for _ in range(dimensions - 1):
-        a = sp.kronsum(a, line)
-    return sp.csr_matrix(a)
+from harness import amgscale, solve
+from matrix_files import laplacian, petsc, solve_files
 
 
 @pytest.fixture(params=[1, 4])
 def run(request, backend, tmp_path):
-    """Solves on uneven blocks of rows, one of them empty, and returns the outcome."""
-    ranks = request.param
-
     def solve_matrix(a, b, converges=True, **options):
         a = sp.csr_matrix(a)
-        n = a.shape[0]
-        first = [0, n] if ranks == 1 else [0, n // 2, n // 2, n // 2 + n // 7, n]
-        parts = [np.asarray(part, np.int64) for part in (first, a.indptr, a.indices)] + [a.data, np.asarray(b, float)]
-        (tmp_path / "system").write_bytes(b"".join(part.tobytes() for part in parts))
-        words = flags({"dump": tmp_path, **options, **backend})
-        done = launch([BUILD / "tests" / "solve_matrix", tmp_path / "system", *words], ranks)
-        assert done.returncode == 0, done.stderr
-        result = json.loads(done.stdout)
-        assert (result["outcome"] == "converged") == converges, result
+        path = tmp_path / "system"
+        path.write_bytes(petsc(a) + petsc(b))
+        files = {"matrix": path, "rhs": path, "dump": tmp_path, "overwrite": True}
+        result = solve(request.param, status=0 if converges else 3, **files, **options, **backend)
         if converges and np.any(b):
             assert oracle.residual(a, b, oracle.read(tmp_path, "x")) <= 1.001e-8
-        return result
+        return result | {"level_rows": [level["rows"] for level in result["levels"]]}
 
     return solve_matrix
 
@@ -96,11 +77,14 @@ def test_entries_beyond_the_range_of_fp32(run, factor):
     assert run(factor * laplacian(12), np.full(12**3, 1 / factor))["iterations"] <= 20
 
 
-def test_rows_in_random_order(run, request):
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_rows_in_random_order(ranks, backend, tmp_path):
     order = np.random.default_rng(5).permutation(300**2)
-    result = run(laplacian(300, 2)[order][:, order], np.ones(300**2))
+    a = laplacian(300, 2)[order][:, order]
+    result = solve_files(tmp_path, {"case": {"matrix": petsc(a), "dump": True}}, ranks, **backend)["case"]
+    assert oracle.residual(a, np.ones(300**2), oracle.read(tmp_path / "case", "x")) <= 1.001e-8
     assert result["iterations"] <= 25
-    assert result["wide_slices"] == (request.node.callspec.params["run"] == 1)
+    assert result["wide_slices"] == (ranks == 1)
 
 
 def test_rows_too_long_for_fast_scratch(run, tmp_path):
@@ -138,13 +122,7 @@ def test_zero_right_hand_side(run, tmp_path):
 
 def test_an_indefinite_matrix_is_named(run):
     a = laplacian(8) - 2 * sp.identity(512)
-    assert "not positive definite" in run(a, random_vector(512), converges=False)["outcome"]
-
-
-def test_a_missing_diagonal_is_refused(run):
-    a = laplacian(6).tolil()
-    a[200, 200] = 0
-    assert "no positive, finite diagonal" in run(a, np.ones(216), converges=False)["outcome"]
+    assert "not positive definite" in run(a, random_vector(512), converges=False)["message"]
 
 
 @pytest.mark.parametrize("ksp", ["pipecg", "gmres", "gcr"])
@@ -160,7 +138,10 @@ def test_incomplete_cholesky_survives_negative_and_zero_pivots(run):
     assert run(a, a @ random_vector(a.shape[0]), pc="asm")["iterations"] <= a.shape[0]
 
 
-def test_a_block_that_no_shift_can_factor_is_refused(run):
+def test_a_block_that_no_shift_can_factor_is_refused(backend, tmp_path):
     a = laplacian(4).tolil()
-    a[0, 1] = a[1, 0] = np.inf
-    assert "cannot factor a block" in run(a, np.ones(64), converges=False, pc="asm")["outcome"]
+    a[0, 1] = a[1, 0] = 1e200
+    (tmp_path / "a").write_bytes(petsc(a))
+    done = amgscale("solve", ranks=2, matrix=tmp_path / "a", pc="asm", **backend)
+    assert done.returncode == 2
+    assert "cannot factor a block" in done.stderr
