@@ -8,6 +8,9 @@
  * What it has lost by then still limits how far that cycle can go. */
 static const double SECOND_PASS_BELOW = 1e-6, REACH = 1e-11;
 
+/* If orthogonalising leaves this little of a vector, what it leaves is rounding. */
+static const double DEPENDENT = 1e-10;
+
 /* Adds direction j. Takes the residual's norm, and returns the next one, or a negative number if A maps the
  * direction into the span of the others. */
 typedef double step_function(solver *s, int j, double norm, int passes);
@@ -59,13 +62,19 @@ static double gmres_step(solver *s, int j, double norm, int passes) {
     return fabs(b->projection[j + 1]);
 }
 
+static double norm_of(const double *values, int count) {
+    double norm = 0;
+    for (int i = 0; i < count; i++) norm = hypot(norm, values[i]);
+    return norm;
+}
+
 /* The directions stay as they are, and R accounts for that at the end, which saves a multi-update a step.
  * The next norm comes from this step's sums. Where cancellation hides a fall, the next step's r.r shows it.
  */
 static double gcr_step(solver *s, int j, double norm, int passes) {
     basis *b = &s->basis;
     const double *sums = extend(s, j, s->r, norm, j, passes), length = basis_column(b, j)[j];
-    if (length == 0) return -1;
+    if (j ? length <= DEPENDENT * norm_of(basis_column(b, j), j) : length == 0) return -1;
     const double along = b->projection[j] = sums[SUM_WR] / length, rr = sums[SUM_OF_RR];
     const double *v = block_vector(b->v, j);
     normalise(s, v, length, j);
@@ -82,7 +91,8 @@ static void run_cycle(solver *s, solve_result *result, step_function *step) {
     for (double norm = first; !result->outcome && count < s->basis.z.count;) {
         norm = step(s, count, norm, norm < SECOND_PASS_BELOW * first ? 2 : 1);
         if (!(norm >= 0 && norm < INFINITY)) {
-            result->outcome = norm < 0 ? CG_INDEFINITE_MATRIX : CG_NOT_FINITE;
+            /* The earlier directions may have solved the system, which the true residual will show. */
+            result->outcome = !(norm < 0) ? CG_NOT_FINITE : count ? CG_CONVERGED : CG_INDEFINITE_MATRIX;
             break;
         }
         count++, result->iterations++;
