@@ -46,10 +46,10 @@ def _value(field: Field, row: Mapping[str, Any]) -> Value:
             return " ".join(str(field.value).split())
         case "path":
             return str(field.file().resolve())
-    # An option that takes a word or a file.
-    if field.line().lower() in row.get("choices", ()):
-        return field.line().lower()
-    return str(field.file().resolve()) if field.file().exists() else field.line()
+        case "choice_or_path":
+            word = field.line().lower()
+            return word if word in row["choices"] else str(field.file().resolve())
+    return field.line()  # a type that only a later program knows
 
 
 def _values(field: Field, row: Mapping[str, Any]) -> list[Value]:
@@ -66,6 +66,10 @@ def is_default(value: Value, row: Mapping[str, Any]) -> bool:
     return value == (default if isinstance(value, str) else float(default))
 
 
+def names_a_file(value: Value, row: Mapping[str, Any]) -> bool:
+    return row["type"] in ("path", "choice_or_path") and value not in row.get("choices", ())
+
+
 def option_axes(study: Study, table: OptionTable) -> dict[str, list[Value]]:
     """The values that each option takes."""
     fields: dict[str, Field] = {}
@@ -75,4 +79,6 @@ def option_axes(study: Study, table: OptionTable) -> dict[str, list[Value]]:
     weak = study.kind == "weak"
     if axes.pop("weak", [weak]) != [weak]:
         raise fields["weak"].error(f'contradicts kind = "{study.kind}", which sets it')
+    if weak and "matrix" in axes:
+        raise fields["matrix"].error('needs kind = "strong", since a matrix does not grow with the ranks')
     return {"weak": [True], **axes} if weak else axes

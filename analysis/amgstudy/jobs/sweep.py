@@ -1,5 +1,6 @@
 """Expands a study into its cases, in the order in which they run."""
 
+import functools
 import hashlib
 import json
 import math
@@ -7,10 +8,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any, TypeVar
 
 from amgstudy.errors import StudyError
-from amgstudy.jobs.options import OptionTable, is_default, option_axes
+from amgstudy.jobs.options import OptionTable, is_default, names_a_file, option_axes
 from amgstudy.jobs.program import Program, Value, value_text
 from amgstudy.jobs.settings import Modules
 from amgstudy.jobs.study import Study
@@ -61,6 +63,18 @@ def digest(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:10]
 
 
+def _file_digest(path: Path) -> str:
+    """Empty for a file that cannot be read, which `amgscale plan` then refuses."""
+    found = hashlib.sha256()
+    try:
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                found.update(block)
+    except OSError:
+        return ""
+    return found.hexdigest()
+
+
 def slug(text: str, length: int) -> str:
     """Text cut down to what is safe in any file name or directive."""
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[:length].strip("-.")
@@ -78,12 +92,12 @@ def _combinations(axes: Mapping[str, Sequence[T]]) -> list[dict[str, T]]:
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
-def _key(study: Study, table: OptionTable, point: Mapping[str, Any], build: Build) -> str:
+def _key(study: Study, table: OptionTable, point: Mapping[str, Any], build: Build, files: list[str]) -> str:
     """Changing what goes into this hash makes every existing study folder run again."""
     job = study.job
     options = {name: value for name, value in point["options"].items() if not is_default(value, table[name])}
     how = [job.scheduler, job.launch, job.setup, job.rank_setup, build.name, build.modules]
-    return digest({**point, "options": options, "how": how})
+    return digest({**point, "options": options, "how": how} | ({"files": files} if files else {}))
 
 
 def expand(study: Study) -> list[Case]:
@@ -99,6 +113,7 @@ def expand(study: Study) -> list[Case]:
     slow = _combinations({name: values for name, values in axes.items() if name != "gpu_aware"})
     fast = _combinations({name: values for name, values in axes.items() if name == "gpu_aware"})
 
+    contents = functools.cache(_file_digest)
     cases = {}
     for ranks, repeat, others, env, (number, build), aware in product(
         study.ranks, range(1, study.repeats + 1), slow, _combinations(study.env), enumerate(builds, 1), fast
@@ -106,9 +121,11 @@ def expand(study: Study) -> list[Case]:
         options = others | aware
         nodes = math.ceil(ranks / (study.job.ranks_per_node or ranks))
         point: dict[str, Any] = {"ranks": ranks, "nodes": nodes, "repeat": repeat, "options": options, "env": env}
-        settings = [f"{name}={value_text(value)}" for name, value in (options | env).items() if name in swept]
+        files = {name: Path(str(value)) for name, value in options.items() if names_a_file(value, table[name])}
+        shown = options | {name: path.name for name, path in files.items()} | env
+        settings = [f"{name}={value_text(value)}" for name, value in shown.items() if name in swept]
         settings += [f"build={number}"] if len(builds) > 1 else []
-        key = _key(study, table, point, build)
+        key = _key(study, table, point, build, [contents(files[name]) for name in sorted(files)])
         words = [f"ranks{ranks}", slug(" ".join(settings), 80), f"repeat{repeat}" if study.repeats > 1 else "", key]
         label = ", ".join([plural(ranks, "rank"), *settings])
         cases[key] = Case("-".join(filter(None, words)), key, label, build=build, **point)

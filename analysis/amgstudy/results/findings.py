@@ -10,6 +10,7 @@ from amgstudy.results.frames import Results
 from amgstudy.results.labels import varying
 from amgstudy.results.losses import NEGLIGIBLE, Losses
 from amgstudy.results.series import Curve, Point, aware_pairs, shared_points
+from amgstudy.results.settings import CHECKSUMS
 
 CAUSE_NAMES = {
     "work": "more work",
@@ -209,7 +210,11 @@ def _remedy(curve: Curve, curves: list[Curve]) -> str:
         if other.base and not other.at(curve.points[0].ranks)
     )
     gap = min(
-        (names for names in gaps if not {"kind", "baseline", "unknowns", "imported", *options} & set(names)),
+        (
+            names
+            for names in gaps
+            if not {"kind", "baseline", "unknowns", "imported", *CHECKSUMS, *options} & set(names)
+        ),
         key=len,
         default=None,
     )

@@ -12,6 +12,8 @@ from amgstudy.words import nearest, plain_name
 
 OUTPUT_OPTIONS = frozenset({"out", "overwrite", "json", "dump", "config"})
 NOT_OPTIONS = OUTPUT_OPTIONS | {"grid", "weak"}
+MESH_OPTIONS = frozenset({"element", "cells", "refine", "coefficient", "contrast", "order"})
+CHECKSUMS = ("matrix_checksum", "rhs_checksum")  # tell files apart that had one name
 PER_RUN_PROVENANCE = frozenset({"command_line", "job_id", "started", "imported_from", "libraries"})
 
 # Prefixes of the variables that launchers and schedulers set afresh for each job. They never part a series.
@@ -39,7 +41,10 @@ BINDING_VARIABLES = (
 
 
 def options_of(run: Run) -> Row:
-    return {name: value for name, value in run.record.options.items() if name not in NOT_OPTIONS}
+    """Those that had an effect on this kind of problem."""
+    options = run.record.options
+    left_out = NOT_OPTIONS | (MESH_OPTIONS if options.get("matrix") else {"matrix", "partition"})
+    return {name: value for name, value in options.items() if name not in left_out}
 
 
 def _settings_of(run: Run) -> Row:
@@ -51,6 +56,7 @@ def _settings_of(run: Run) -> Row:
         "kind": run.kind,
         **options_of(run),
         **(case.settings if case else {}),
+        **{name: record.summary.get(name) for name in CHECKSUMS},
         "device": record.summary.get("device"),
         **leading,
         **{name: value for name, value in record.provenance.items() if name not in PER_RUN_PROVENANCE},
