@@ -1,10 +1,17 @@
 """Makes matrices, writes their files without the program's help, and solves many of them in one job."""
 
+import functools
 import json
 
 import numpy as np
 import scipy.sparse as sp
-from harness import BUILD, flags, launch
+from harness import BUILD, amgscale, flags, launch
+
+
+@functools.cache
+def partitions():
+    """The choices of --partition that this build has."""
+    return json.loads(amgscale("info", "--json").stdout)["partitions"]
 
 
 def laplacian(n, dimensions=3, neumann=False):

@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 void print_usage(void) {
-    puts("amgscale: solves Poisson problems with AMG-preconditioned CG, and records what each level costs.\n"
+    puts("amgscale: solves Poisson problems or your matrix with AMG and CG, and records what each level "
+         "costs.\n"
          "\n"
          "  mpirun -n N amgscale solve [OPTIONS]   solve and measure; see 'amgscale solve --help'\n"
          "  amgscale plan --ranks N [OPTIONS]      the sizes and memory of that solve\n"

@@ -40,6 +40,11 @@ def test_identity_rows_and_disconnected_parts(run):
     assert result["iterations"] <= 25
 
 
+def test_a_penalty_on_dirichlet_rows(run):
+    a = laplacian(60, 2, neumann=True) + sp.diags(1e30 * (np.arange(3600) < 60))
+    assert run(a, np.ones(3600))["iterations"] <= 25
+
+
 def test_coarsening_that_stalls_is_not_solved_densely(run):
     """Pairs become single rows with no links, far too many for a dense inverse."""
     result = run(sp.kron(sp.identity(40_000), laplacian(2, 1)), random_vector(80_000))
@@ -72,7 +77,7 @@ def test_rows_and_columns_scaled(run):
     assert run(scale @ laplacian(20) @ scale, scale @ np.ones(20**3))["iterations"] <= 20
 
 
-@pytest.mark.parametrize("factor", [1e-60, 1e60])
+@pytest.mark.parametrize("factor", [1e-60, 1e-30, 1e30, 1e60])
 def test_entries_beyond_the_range_of_fp32(run, factor):
     assert run(factor * laplacian(12), np.full(12**3, 1 / factor))["iterations"] <= 20
 

@@ -4,7 +4,7 @@ import matrix_samples as samples
 import numpy as np
 import oracle
 import pytest
-from matrix_files import market, solve_files
+from matrix_files import laplacian, market, market_array, petsc, solve_files, triples
 from matrix_samples import CLEAN, ENTRIES, A, B, N
 
 WHOLE = [(i, j, round(8 * v)) for i, j, v in ENTRIES]
@@ -60,3 +60,22 @@ def test_every_bad_file_gets_its_cause_and_line(outcomes, option, files):
         if (found["status"], place.lstrip("0123456789")) != (2, f", line {line}" if line else "") or cause not in text:
             wrong[name] = (line, found["message"])
     assert wrong == {}
+
+
+def test_a_file_of_many_blocks(tmp_path):
+    """Lines are counted, and an array's entries placed, across rounds of reading."""
+    a = laplacian(24)
+    n = a.shape[0]
+    text = market(n, samples.shuffled(triples(a)), line="{} {} {:.40f}\r")
+    b = np.arange(n)
+    cases = {
+        "binary": {"matrix": petsc(a, 8), "rhs": petsc(b)},
+        "text": {"matrix": text, "rhs": market_array(n, 1, b).replace(b"\n", 200 * b" " + b"\n")},
+        "bad": {"matrix": samples.with_line(a.nnz - 7, "1 1 x", text)},
+        "negative": {"matrix": samples.with_line(a.nnz - 7, "1 1 -9", text)},
+    }
+    binary, text, bad, negative = solve_files(tmp_path, cases, 2, backend="cpu", max_it=1).values()
+    assert (text["matrix_checksum"], text["rhs_checksum"]) == (binary["matrix_checksum"], binary["rhs_checksum"])
+    assert f"line {a.nnz - 7}: the value 'x'" in bad["message"]
+    first = 3 + samples.shuffled(triples(a)).index((1, 1, 6))
+    assert f"line {first}: the diagonal entry (1, 1) is -3" in negative["message"]
