@@ -4,6 +4,7 @@
 
 // Tools that see only the types of functors, such as a GPU's profiler, show this namespace.
 namespace amgscale {
+inline namespace kokkos { // or the linker would take the CUDA back end's templates of the same names
 
 struct sums {
     double of[AMG_SUMS] = {};
@@ -178,6 +179,7 @@ template <class Kernel> int launch_teams(void *state, const launch *how, const v
     };
 AMG_KERNELS(DESCRIBE, DESCRIBE, DESCRIBE)
 
+} // namespace kokkos
 } // namespace amgscale
 
 #define ROW(kernel) amgscale::launch_rows<amgscale::kernel##_t>,
