@@ -3,7 +3,6 @@
 
 #include "comm/group.h"
 #include "comm/watch.h"
-#include "record/collect.h"
 
 #include <stdlib.h>
 
@@ -119,6 +118,12 @@ void handle_clear_report(amgscale_solver *s) {
     for (size_t i = 0; i < s->lasting_notes; i++) facts_add(&cleared.notes, notes[i].name, notes[i].value);
     report_free(&s->report);
     s->report = cleared;
+
+    /* These are no files, so --config cannot take the record for that of a model problem. */
+    options *o = &s->report.options;
+    SET_TEXT(o->matrix, s->asked.matrix[0] ? s->asked.matrix : "(an application's matrix)");
+    SET_TEXT(o->rhs.path, "(an application's b)");
+    o->rhs.choice = s->has_b ? RHS_FILE : RHS_ONES;
 }
 
 void handle_drop_results(amgscale_solver *s) {
@@ -126,16 +131,19 @@ void handle_drop_results(amgscale_solver *s) {
     s->holds = HOLDS_MATRIX;
     forget_results(s);
     handle_clear_report(s);
-    collect_problem(&s->report, &s->problem);
+    s->report.setting.unknowns = s->problem.unknowns, s->report.setting.nonzeros = s->problem.nonzeros;
 }
 
 amgscale_status handle_start_afresh(amgscale_solver *s) {
     options o = s->asked;
     o.backend = s->report.options.backend,
     o.gpu_aware = s->report.options.gpu_aware; /* as they were resolved */
-    if (options_settle(&o, &s->fault) && !s->symmetric && options_need_symmetry(&o))
+    if (options_settle(&o, &s->fault) && !s->problem.matrix.matrix_symmetric && options_need_symmetry(&o))
         fault_set(&s->fault, AMGSCALE_BAD_INPUT,
                   "the matrix is not symmetric, which CG needs; use --ksp gmres or gcr");
+    if (o.partition != PARTITION_ROWS)
+        fault_set(&s->fault, AMGSCALE_BAD_INPUT,
+                  "--partition is for files; an application divides its own rows");
     if (run_check_options(&s->machine, &o, &s->fault)) return s->fault.status;
     s->report.options = o;
     handle_drop_results(s);

@@ -24,7 +24,7 @@ struct amgscale_solver {
     run run;
 
     holding holds;
-    bool symmetric, has_b;
+    bool has_b;
     int64_t set_ups;    /* of this matrix */
     int64_t solves;     /* since the last set-up, without a cold one */
     list solve_seconds; /* of the latest of them */

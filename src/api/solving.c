@@ -31,13 +31,7 @@ static void assemble(amgscale_solver *s, const host_rows *a, const row_findings 
     x->system.b = DEVICE_NEW(c->device, double, a->count);
     comm_agree(c);
     if (handle_close_if_failed(s)) return;
-    const rank_size own = {a->count, rows_entries(a)};
-    s->problem = (linear_problem){
-        .unknowns = found->rows,
-        .nonzeros = found->nonzeros,
-        .own = own,
-        .largest = {(amg_local)group_max(s->group, own.rows), (amg_local)group_max(s->group, own.entries)}};
-    s->symmetric = found->symmetric;
+    problem_of_application(&s->problem, a, found, s->group);
     s->has_b = false;
     handle_drop_results(s);
 }

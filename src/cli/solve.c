@@ -19,8 +19,9 @@ static amgscale_status hand_over(amgscale_solver *s, const options *o) {
         phrase buffer;
         const char *value = option_text(entry, o, &buffer), *present = NULL;
         status = amgscale_get_text(s, phrase_of("options/%s", entry->name).text, &present);
-        if (!status && value != o->config && strcmp(value, present) != 0)
-            status = amgscale_set_option(s, entry->name, value);
+        const bool given =
+            strcmp(value, present) != 0 || (entry->offset == offsetof(options, rhs) && o->rhs.given);
+        if (!status && given && value != o->config) status = amgscale_set_option(s, entry->name, value);
     }
     if (!status) status = amgscale_set_option(s, "print", "true");
     return status ? status : amgscale_set_option(s, "watch", "true");

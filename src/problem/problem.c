@@ -84,19 +84,34 @@ bool problem_estimate(linear_problem *p, const options *o, int ranks, fault *f) 
 
 static phrase checksum_text(uint64_t checksum) { return phrase_of("%016" PRIx64, checksum); }
 
+static void take_sizes(linear_problem *p, const host_rows *a, const row_findings *found, MPI_Comm group) {
+    p->unknowns = found->rows, p->nonzeros = found->nonzeros;
+    p->own = (rank_size){a->count, rows_entries(a)};
+    p->largest =
+        (rank_size){(amg_local)group_max(group, p->own.rows), (amg_local)group_max(group, p->own.entries)};
+    p->matrix.matrix_symmetric = found->symmetric;
+}
+
+/* No checksum: it would part the runs of a series, since an application numbers its rows by its ranks. */
+void problem_of_application(linear_problem *p, const host_rows *a, const row_findings *found,
+                            MPI_Comm group) {
+    *p = (linear_problem){
+        .matrix = {"application", .matrix_bytes = -1, .matrix_entries = -1, .read_seconds = NAN}};
+    p->place[0] = group_rank(group);
+    take_sizes(p, a, found, group);
+}
+
 static void load_matrix(linear_problem *p, const options *o, input *in, fault *f) {
-    const bool needs_symmetry = o->ksp == KSP_CG || o->ksp == KSP_PIPECG;
     const double began = host_seconds();
     row_findings found;
-    if (input_read_matrix(p->group, in, &p->blocks, needs_symmetry ? SYMMETRY_REQUIRED : SYMMETRY_OPTIONAL,
-                          &p->rows, &found, f))
+    if (input_read_matrix(p->group, in, &p->blocks,
+                          options_need_symmetry(o) ? SYMMETRY_REQUIRED : SYMMETRY_OPTIONAL, &p->rows, &found,
+                          f))
         return;
     const double read = host_seconds();
     matrix_facts *facts = &p->matrix;
-    *facts = (matrix_facts){.matrix_bytes = in->header.bytes,
-                            .matrix_entries = in->header.entries,
-                            .matrix_symmetric = found.symmetric,
-                            .read_seconds = read - began};
+    *facts = (matrix_facts){
+        .matrix_bytes = in->header.bytes, .matrix_entries = in->header.entries, .read_seconds = read - began};
     SET_TEXT(facts->matrix_format, input_format_name(&in->header));
     SET_TEXT(facts->matrix_checksum, checksum_text(found.checksum).text);
     if (o->partition == PARTITION_GRAPH && p->blocks.ranks > 1) {
@@ -104,10 +119,7 @@ static void load_matrix(linear_problem *p, const options *o, input *in, fault *f
         facts->partition_seconds = host_seconds() - read;
         SET_TEXT(facts->partitioner, graph_partitioner());
     }
-    p->nonzeros = found.nonzeros;
-    p->own = (rank_size){p->rows.count, rows_entries(&p->rows)};
-    p->largest = (rank_size){(amg_local)group_max(p->group, p->own.rows),
-                             (amg_local)group_max(p->group, p->own.entries)};
+    take_sizes(p, &p->rows, &found, p->group);
 }
 
 static void load_rhs(linear_problem *p, input *in, fault *f) {

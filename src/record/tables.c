@@ -32,7 +32,7 @@ static void print_problem(FILE *out, const report *r) {
     fprintf(out, ", rhs %s%s: %s unknown%s, %s nonzero%s\n", options_choice(o, "rhs"),
             o->order == ORDER_RANDOM ? ", random order" : "", phrase_count(s->unknowns).text,
             plural(s->unknowns), phrase_count(s->nonzeros).text, plural(s->nonzeros));
-    if (!m->matrix_format[0]) return;
+    if (!m->matrix_format[0] || isnan(m->read_seconds)) return;
     fprintf(out, "File      %s, checksum %s, read in %s", m->matrix_format, m->matrix_checksum,
             phrase_seconds(m->read_seconds).text);
     if (m->partitioner[0])

@@ -107,6 +107,9 @@ static void bad_arrays(amgscale_solver *s, part *p) {
     WORKS(amgscale_set_option, s, "solver", "hypre");
     REFUSED("only in amgscale_measure", amgscale_setup, s);
     WORKS(amgscale_set_option, s, "solver", "amgscale");
+    WORKS(amgscale_set_option, s, "partition", "graph");
+    REFUSED("divides its own rows", amgscale_setup, s);
+    WORKS(amgscale_set_option, s, "partition", "rows");
     WORKS(amgscale_set_option, s, "spmv", "cusparse");
     GIVES(AMGSCALE_MACHINE, "needs the cuda back end", amgscale_setup, s);
     WORKS(amgscale_set_option, s, "spmv", "native");
