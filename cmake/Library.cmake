@@ -13,11 +13,14 @@ endif()
 
 # Kokkos is static and not position-independent by default. That must not cost anyone the program.
 set(archives ${HDF5_C_LIBRARIES})
+if(SCOTCH_IS_USABLE)
+  list(APPEND archives ${SCOTCH_PT_LIBRARY})
+endif()
 if(TARGET amgscale_kokkos AND TARGET Kokkos::kokkoscore)
   get_target_property(kokkos_core Kokkos::kokkoscore LOCATION)
   list(APPEND archives ${kokkos_core})
 endif()
-list(FILTER archives INCLUDE REGEX "(hdf5|kokkos)[^/]*\\.a$")
+list(FILTER archives INCLUDE REGEX "(hdf5|kokkos|scotch)[^/]*\\.a$")
 foreach(archive IN LISTS archives)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -shared -Wl,--whole-archive ${archive} -Wl,--no-whole-archive
                           -o ${PROJECT_BINARY_DIR}/CMakeFiles/archive_trial.so
