@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import sys
 from collections import Counter
 from dataclasses import asdict
@@ -56,6 +57,8 @@ def run(
         failed = [case for case in cases if case.state == "failed"]
         _print_cases(failed)
         _print_totals(cases)
+        if failed and shutil.disk_usage(out).free < 1 << 20:
+            warn(f"{out}: No space left on device, so the logs may not tell the cause; make room and run again")
         if failed:
             raise typer.Exit(1)
     elif not dry_run:
