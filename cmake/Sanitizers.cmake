@@ -3,7 +3,13 @@
 add_library(amgscale_sanitizers INTERFACE)
 set(sanitizer_flags "")
 if(AMGSCALE_SANITIZE)
-  set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # The check of virtual calls would tie C programs to the C++ runtime.
+  set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(amgscale_sanitizers INTERFACE ${sanitizer_flags})
-  target_link_options(amgscale_sanitizers INTERFACE ${sanitizer_flags})
+  # Programs hold the runtimes and lend them to libraries, as Clang has it. GCC's shared UBSan ignores log_path.
+  set(runtimes ${sanitizer_flags})
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+    list(APPEND runtimes -static-libasan -static-libubsan "LINKER:--export-dynamic-symbol=__*san*")
+  endif()
+  target_link_options(amgscale_sanitizers INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${runtimes}>")
 endif()

@@ -23,6 +23,14 @@ foreach(target readers decimal options)
   endif()
 endforeach()
 
+add_library(yielding_ucx MODULE programs/yielding_ucx.c)
+target_link_libraries(yielding_ucx PRIVATE ${CMAKE_DL_LIBS})
+
+if(AMGSCALE_SANITIZE)
+  add_executable(planted_errors programs/planted_errors.c)
+  target_link_libraries(planted_errors PRIVATE amgscale_library)
+endif()
+
 add_executable(ask_mpi programs/ask_mpi.c)
 target_link_libraries(ask_mpi PRIVATE amgscale_library)
 

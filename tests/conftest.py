@@ -2,10 +2,27 @@ import os
 from pathlib import Path
 
 import pytest
-from harness import MPI_DEFAULTS
+from harness import BUILD, MPI_DEFAULTS, build_facts
+from sanitizers import report_into, take_reports
 
 for name, value in MPI_DEFAULTS.items():
     os.environ.setdefault(name, value)
+
+if build_facts().get("mpi") == "MPICH":
+    os.environ.setdefault("LD_PRELOAD", str(BUILD / "tests" / "libyielding_ucx.so"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sanitizer_reports(tmp_path_factory):
+    report_into(folder := tmp_path_factory.mktemp("sanitizers"))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(sanitizer_reports):
+    yield
+    if reports := take_reports(sanitizer_reports):
+        pytest.fail(reports, pytrace=False)
 
 
 @pytest.fixture(scope="session")

@@ -27,12 +27,22 @@ MPI_DEFAULTS = {
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "HWLOC_PLUGINS_PATH": "/nonexistent",  # looking for OpenCL and PCI devices doubles the time to start
+    "OMPI_MCA_coll": "^adapt,han,monitoring,sm,sync",  # parts that it would load and not use
+    "OMPI_MCA_osc": "^monitoring,rdma,sm,ucx",
+    "OPENBLAS_NUM_THREADS": "1",  # idle threads spin each time that NumPy starts
 }
+
+
+def with_preloads(env):
+    """Adds to these variables the libraries that every program of the tests preloads."""
+    if "LD_PRELOAD" not in env or "LD_PRELOAD" not in os.environ:
+        return env
+    return env | {"LD_PRELOAD": f"{env['LD_PRELOAD']}:{os.environ['LD_PRELOAD']}"}
 
 
 def launch(command, ranks=1, env=None, timeout=300, **keywords):
     """Runs a command, under the launcher if it has several ranks. `env` reaches the ranks only."""
-    words = ["env", *(f"{name}={value}" for name, value in (env or {}).items()), *map(str, command)]
+    words = ["env", *(f"{name}={value}" for name, value in with_preloads(env or {}).items()), *map(str, command)]
     if ranks > 1:
         words = [*LAUNCHER, "-n", str(ranks), *words]
     return subprocess.run(
@@ -60,9 +70,18 @@ def solve(ranks=1, env=None, status=0, **options):
 
 
 @functools.cache
+def build_facts():
+    """What `amgscale info` says; nothing if there is no build, which the tests of results do not need."""
+    return (
+        json.loads(amgscale("info", "--json", env={"ASAN_OPTIONS": "detect_leaks=0"}).stdout)
+        if PROGRAM.exists()
+        else {}
+    )
+
+
 def kokkos_space():
     """The version of Kokkos and its default execution space, or nothing if the build has none."""
-    text = json.loads(amgscale("info", "--json").stdout)["kokkos_version"]
+    text = build_facts()["kokkos_version"]
     return tuple(word.strip("()") for word in text.split())
 
 

@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+/* To AddressSanitizer a chunk is one array, unless it is told which parts are in use. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION ASAN_POISON_MEMORY_REGION
+#endif
+
 enum { ALIGNMENT = 256 };
 
 typedef struct {
@@ -24,6 +32,7 @@ void pool_trim(pool *p) {
     for (size_t i = p->pieces.count; i-- > 0;) {
         piece whole = *piece_at(p, i);
         if (whole.used || whole.address != whole.chunk || joins_next(p, i)) continue;
+        ASAN_UNPOISON_MEMORY_REGION(whole.chunk, whole.bytes);
         p->source->release(p->source->state, whole.chunk, whole.bytes);
         p->reserved -= whole.bytes;
         remove_piece(p, i);
@@ -33,6 +42,7 @@ void pool_trim(pool *p) {
 static bool add_chunk(pool *p, size_t bytes) {
     char *chunk = bytes <= p->limit - p->reserved ? p->source->allocate(p->source->state, bytes) : NULL;
     if (!chunk) return false;
+    ASAN_POISON_MEMORY_REGION(chunk, bytes);
     LIST_ADD(&p->pieces, piece) = (piece){chunk, chunk, bytes, false};
     p->chunks_taken++;
     p->reserved += bytes;
@@ -52,6 +62,7 @@ static size_t best_fit(const pool *p, size_t bytes) {
 }
 
 void *pool_take(pool *p, size_t bytes) {
+    const size_t asked = bytes;
     if (p->chunk_bytes) bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     size_t i = best_fit(p, bytes);
     if (i == p->pieces.count) {
@@ -70,6 +81,7 @@ void *pool_take(pool *p, size_t bytes) {
     *piece_at(p, i) = (piece){found.address, found.chunk, bytes, true};
     p->used += bytes;
     p->peak_used = AMG_MAX(p->peak_used, p->used);
+    ASAN_UNPOISON_MEMORY_REGION(found.address, asked);
     return found.address;
 }
 
@@ -85,6 +97,7 @@ void pool_give_back(pool *p, void *memory) {
     if (i == p->pieces.count || !piece_at(p, i)->used)
         fault_abort("internal error: freed what is not allocated");
     piece_at(p, i)->used = false;
+    ASAN_POISON_MEMORY_REGION(memory, piece_at(p, i)->bytes);
     p->used -= piece_at(p, i)->bytes;
     merge_with_next(p, i);
     if (i) merge_with_next(p, i - 1);

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from harness import BUILD, ROOT, amgscale, launch
+from harness import BUILD, ROOT, amgscale, launch, with_preloads
 
 WRAPPER = BUILD / "tests" / "libfaulty_mpi.so"
 # Two levels send messages, and the second one uses fewer ranks.
@@ -28,7 +28,7 @@ def run_solve(ranks, env=None, **options):
 
 def shell(*words, env=None, status=0, **keywords):
     """The reproducer is built without a GPU toolkit unless `env` names one."""
-    variables = {**os.environ, "PYTHONPATH": str(ROOT / "analysis"), "GPU": "none", **(env or {})}
+    variables = {**os.environ, "PYTHONPATH": str(ROOT / "analysis"), "GPU": "none", **with_preloads(env or {})}
     done = subprocess.run(
         [*map(str, words)],
         env={name: str(value) for name, value in variables.items()},

@@ -67,7 +67,7 @@ def test_a_fault_of_two_given_ranks_keeps_their_numbers(good_record, tmp_path):
 
 
 def test_a_fault_one_time_in_five_gets_rounds_enough(good_record, tmp_path):
-    env = faulty("corrupt", one_in=5)
+    env = faulty("corrupt", one_in=5, skip=1)  # or luck could show it in the first round of each launch
     assert "It is intermittent" in shrink(good_record, tmp_path, env, repeats=2).stdout
     assert (only_message(tmp_path)[2], len(rows(tmp_path / "shrunk", "rank"))) == (1, 2)
     assert rows(tmp_path / "shrunk", "rounds")[0][0] >= 200

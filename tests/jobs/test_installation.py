@@ -1,5 +1,6 @@
 """Installs the project as its users do. pip needs its package index to gather the wheels."""
 
+import json
 import os
 import re
 import subprocess
@@ -8,13 +9,12 @@ import sys
 import amgstudy
 import pytest
 from amgstudy.jobs.tables import read_file
-from harness import BUILD, ROOT
-
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+from harness import BUILD, ROOT, build_facts
 
 
 def call(*words, cwd=None, **variables):
-    done = subprocess.run([*map(str, words)], cwd=cwd, env=ENVIRONMENT | variables, capture_output=True, text=True)
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | variables
+    done = subprocess.run([*map(str, words)], cwd=cwd, env=env, capture_output=True, text=True)
     if done.returncode and re.search("NewConnectionError|ConnectTimeoutError|ProxyError", done.stderr):
         pytest.skip("pip cannot reach its package index")
     assert done.returncode == 0, done.stdout + done.stderr
@@ -53,8 +53,11 @@ def test_amgstudy_installs_alone_offline_and_then_one_pip_install_adds_amgscale(
 
     pip(python, "uninstall", "--yes", "amgstudy")
     left_out = [f"--config-settings=cmake.define.AMGSCALE_{name}=OFF" for name in ("CUDA", "KOKKOS")]
+    left_out.append("--config-settings=cmake.define.AMGSCALE_WERROR=ON")  # the one build of CI that is fully optimised
     pip(python, "install", "--no-compile", ROOT, *left_out)
     assert amgstudy.__version__ in call(tools / "amgscale", "--version")
+    built, wheel = build_facts()["solvers"], json.loads(call(tools / "amgscale", "info", "--json"))["solvers"]
+    assert set(built) - {"amgx"} <= set(wheel)
     (tmp_path / "study.toml").write_text('kind = "weak"\nranks = [1, 2]\n[options]\nrefine = 2')
     path = os.pathsep.join(
         ["/usr/bin", "/bin", *(f for f in os.get_exec_path() if not os.path.exists(f"{f}/amgscale"))]

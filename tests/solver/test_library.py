@@ -9,6 +9,7 @@ import sys
 import h5py
 import pytest
 from harness import BUILD, ROOT, amgscale, flags, launch, on_gpu, solve
+from sanitizers import finding_leaks
 
 LIBRARY = BUILD / "libamgscale.so"
 pytestmark = pytest.mark.skipif(not LIBRARY.exists(), reason="this build has no shared library")
@@ -27,7 +28,8 @@ def test_solves_counters_and_records(backend, tmp_path):
     counts = []
     for ranks in (1, 3):
         (folder := tmp_path / str(ranks)).mkdir()
-        client("solves", *flags(backend), ranks=ranks, cwd=folder)
+        leaks = finding_leaks() if backend["backend"] == "emulated" and ranks == 1 else {}
+        client("solves", *flags(backend), ranks=ranks, env=leaks, cwd=folder)
         assert sorted(path.name for path in folder.iterdir()) == ["measured.h5", "solves.h5"]
         with h5py.File(folder / "solves.h5") as record:
             summary = record["summary"].attrs
@@ -45,6 +47,8 @@ def test_solves_counters_and_records(backend, tmp_path):
         rows = list(csv.DictReader(table.stdout.splitlines()))
         assert [(row["ranks"], row["baseline"]) for row in rows] == [("1", "1"), ("3", "1")], table.stderr
         assert float(rows[1]["efficiency"]) > 0
+        again = amgscale("solve", config=tmp_path / "1" / "solves.h5")
+        assert (again.returncode, "an application's matrix" in again.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -68,7 +72,7 @@ def test_a_locale_with_a_decimal_comma_changes_nothing(tmp_path):
     env = {"LOCPATH": tmp_path, "LC_NUMERIC": "comma", "LC_ALL": "", "LANG": "C"}
     if not shutil.which("locale") or launch(["locale", "decimal_point"], env=env).stdout != ",\n":
         pytest.skip("no locale can be made here")
-    client("errors", env=env, cwd=tmp_path)
+    client("errors", env=env | finding_leaks(), cwd=tmp_path)
 
 
 def test_an_application_measures_its_matrix_with_each_solver():
