@@ -89,11 +89,8 @@ AMG_KERNEL void sweep_update_kernel(sweep_update_args k, amg_team t, amg_local i
         double value = row[j];
         AMG_UNROLL
         for (ptrdiff_t q = 0; q < DENSE_BLOCK; q++) value -= factor[q] * gain[q * k.order + j];
-        row[j] = value;
+        row[j] = j >= k.first && j < k.first + DENSE_BLOCK ? gain[(j - k.first) * k.order + i] : value;
     }
-    team_sync(t);
-    FOR_LANES (t, j, AMG_MAX(first, k.first), AMG_MIN(end, k.first + DENSE_BLOCK))
-        row[j] = gain[(j - k.first) * k.order + i];
 }
 
 /* Changes the sign, and mirrors the lower triangle. */
@@ -112,14 +109,26 @@ typedef struct {
     void *x;
 } dense_solve_args;
 
-AMG_KERNEL void dense_solve_kernel(dense_solve_args k, amg_team t, amg_local i) {
+/* In batches, since few rows cannot hide the wait for each load. `precision` is a constant at each call. */
+AMG_KERNEL double dense_share(dense_solve_args k, amg_team t, amg_local i, amg_precision precision) {
     const double *row = k.inverse + (size_t)i * k.order;
     double sum = 0;
-    if (k.precision == FP64) {
-        FOR_LANES (t, j, 0, k.rows) sum += row[j] * ((const double *)k.b)[j];
-    } else {
-        FOR_LANES (t, j, 0, k.rows) sum += row[j] * ((const float *)k.b)[j];
+    for (amg_local first = t.lane; first < k.rows; first += 2 * AMG_BATCH * t.width) {
+        double a[2 * AMG_BATCH], b[2 * AMG_BATCH];
+        AMG_UNROLL
+        for (int n = 0; n < 2 * AMG_BATCH; n++) {
+            const amg_local j = first + n * t.width;
+            a[n] = j < k.rows ? row[j] : 0;
+            b[n] = j < k.rows ? load_real(k.b, precision, (size_t)j) : 0;
+        }
+        AMG_UNROLL
+        for (int n = 0; n < 2 * AMG_BATCH; n++) sum += a[n] * b[n];
     }
+    return sum;
+}
+
+AMG_KERNEL void dense_solve_kernel(dense_solve_args k, amg_team t, amg_local i) {
+    double sum = k.precision == FP64 ? dense_share(k, t, i, FP64) : dense_share(k, t, i, FP32);
     sum = team_sum(t, sum);
     if (!t.lane) store_real(k.x, k.precision, (size_t)i, sum);
 }

@@ -3,6 +3,8 @@
 #include "backend/cuda/launch.cuh"
 #include "kernels/all.h"
 
+#include <type_traits>
+
 // An audit knows our kernels by this namespace, and profilers show it.
 namespace amgscale {
 
@@ -54,6 +56,25 @@ __global__ void __launch_bounds__(block_threads) rows(typename Kernel::args k, l
     follow_previous_kernel();
     amg_local i = blockIdx.x * block_threads + threadIdx.x;
     if (i < how.count) Kernel::run(k, how.first + i);
+}
+
+// Without sums a kernel needs fewer registers, so more of its threads are in flight.
+template <class Kernel>
+__global__ void __launch_bounds__(block_threads) unsummed_rows(typename Kernel::args k, launch how) {
+    follow_previous_kernel();
+    double unused[AMG_SUMS] = {};
+    amg_local i = blockIdx.x * block_threads + threadIdx.x;
+    if (i < how.count) Kernel::run(k, how.first + i, unused);
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(block_threads) unsummed_teams(typename Kernel::args k, launch how) {
+    follow_previous_kernel();
+    double unused[AMG_SUMS] = {};
+    const int shift = __ffs(how.width) - 1, lane = threadIdx.x & (how.width - 1);
+    const unsigned i = blockIdx.x * (block_threads >> shift) + (threadIdx.x >> shift);
+    const unsigned members = __ballot_sync(~0U, i < how.count);
+    if (i < how.count) Kernel::run(k, amg_team{lane, how.width, members, nullptr, unused}, how.first + i);
 }
 
 // Each block takes `tiles` consecutive tiles of rows.
@@ -127,6 +148,11 @@ template <class Kernel> int launch_rows(void *state, const launch *how, const vo
 template <class Kernel> int launch_summed(void *state, const launch *how, const void *args) {
     const cuda_state &s = state_of(state);
     grid_shape grid(*how, block_threads);
+    if (!how->sum_count) {
+        start(s, Kernel::name, unsummed_rows<Kernel>, grid.blocks, block_threads, 0, args_of<Kernel>(args),
+              *how);
+        return 1;
+    }
     start(s, Kernel::name, summed_rows<Kernel>, grid.blocks, block_threads, 0, args_of<Kernel>(args), *how,
           grid.tiles, s.partials);
     return finish(s, *how, grid.blocks, Kernel::name);
@@ -134,6 +160,13 @@ template <class Kernel> int launch_summed(void *state, const launch *how, const 
 
 template <class Kernel> int launch_teams(void *state, const launch *how, const void *args) {
     const cuda_state &s = state_of(state);
+    if constexpr (std::is_same_v<typename Kernel::args,
+                                 apply_args>) // the others are not worth compiling again
+        if (!how->sum_count) {
+            start(s, Kernel::name, unsummed_teams<Kernel>, divide_up(how->count, block_threads / how->width),
+                  block_threads, 0, args_of<Kernel>(args), *how);
+            return 1;
+        }
     launch shape = *how;
     int threads = block_threads;
     size_t stride = how->scratch ? 0 : scratch_stride(*how);
