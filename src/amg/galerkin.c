@@ -31,7 +31,8 @@ row_facts build_coarse_level(comm *c, amg_level *fine, amg_level *coarse, const 
     fine->r = csr_transpose(d, p->rows, p->space.own + p->space.ghosts);
 
     device_operation(d, OP_GALERKIN);
-    matrix ap = matrix_multiply(c, &fine->a, p, (product_options){.wanted = p->rows.start});
+    matrix ap =
+        matrix_multiply(c, &fine->a, p, (product_options){.wanted = p->rows.start, .order = rows->order});
     coarse->a = matrix_multiply_transposed(c, p, fine->r, &ap);
     matrix_connect(c, &coarse->a, &coarse->owners);
     return inherit_facts(c, fine, coarse, rows, g, vector);

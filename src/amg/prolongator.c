@@ -19,7 +19,8 @@ void build_prolongator(comm *c, amg_level *level, const row_facts *rows, const a
     const amg_local count = level->a.rows.rows;
     matrix t = build_tentative(c, count, g, vector, coarse_owners);
     /* A row outside every aggregate is left to the smoother. A dense one would fill the coarse matrix. */
-    matrix at = matrix_multiply(c, &level->a, &t, (product_options){.sorted = true, .wanted = t.rows.start});
+    matrix at = matrix_multiply(
+        c, &level->a, &t, (product_options){.sorted = true, .wanted = t.rows.start, .order = rows->order});
     matrix_free(d, &t);
 
     prolongator_args k = {at.rows,

@@ -69,7 +69,7 @@ static row_facts coarsen(comm *c, amg_hierarchy *h, int index, const row_facts *
     return coarse_rows;
 }
 
-static row_facts build_level(comm *c, amg_hierarchy *h, int index, const row_facts *rows,
+static row_facts build_level(comm *c, amg_hierarchy *h, int index, row_facts *rows,
                              const layout *fine_layout) {
     device *d = c->device;
     const amg_settings *settings = &h->settings;
@@ -89,8 +89,9 @@ static row_facts build_level(comm *c, amg_hierarchy *h, int index, const row_fac
     level->gershgorin = strong.gershgorin;
     device_operation(d, OP_FORMAT);
     if (index) level->a_layout = layout_create(d, &level->a, settings->format);
-    level->a_op = operator_create_unit(d, index ? &level->a_layout : fine_layout, scale,
-                                       strong.scale_is_smoother, settings->precision);
+    const layout *a_layout = index ? &level->a_layout : fine_layout;
+    rows->order = layout_row_order(d, a_layout);
+    level->a_op = operator_create_unit(d, a_layout, scale, strong.scale_is_smoother, settings->precision);
     device_operation(d, OP_SPECTRUM);
     level->lambda = estimate_lambda(c, level, rows, settings->lanczos_steps);
     return coarsen(c, h, index, rows, strong);
@@ -104,6 +105,7 @@ static void trim(device *d, csr *rows, const layout *l) {
 
 static void row_facts_free(device *d, row_facts *rows) {
     device_free(d, rows->key);
+    device_free(d, rows->order);
     device_free(d, rows->scaling.scale);
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     amg_key *key; /* with room for ghosts */
     diagonal_scaling scaling;
+    amg_local *order; /* optional: from layout_row_order() */
 } row_facts;
 
 /* strength.c */

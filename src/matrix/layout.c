@@ -109,6 +109,15 @@ layout layout_create_transposed(device *d, const matrix *m, csr r, storage_forma
     return arrange(d, l, m->space.own, m->rows.rows);
 }
 
+amg_local *layout_row_order(device *d, const layout *l) {
+    const row_set interior = l->part[INTERIOR].rows, border = l->part[BORDER].rows;
+    amg_local *order = interior.map ? DEVICE_NEW(d, amg_local, l->rows.rows) : NULL;
+    if (!order) return NULL;
+    device_copy(d, order, interior.map, (size_t)interior.count * sizeof *order);
+    device_copy(d, order + interior.count, border.map, (size_t)border.count * sizeof *order);
+    return order;
+}
+
 void layout_free(device *d, layout *l) {
     for (layout_part *part = l->part; part < l->part + LAYOUT_PARTS; part++) {
         device_free(d, part->rows.map);

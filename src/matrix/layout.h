@@ -33,6 +33,10 @@ layout layout_create(device *d, const matrix *m, storage_format wanted);
 /* For products with the transpose of `m`, which is connected both ways. `r` is its local transpose. */
 layout layout_create_transposed(device *d, const matrix *m, csr r, storage_format wanted);
 
+/* A new list of all rows in the layout's order, or NULL if that is their own. Teams run in step, so they too
+ * gain from neighbours of one length. */
+amg_local *layout_row_order(device *d, const layout *l);
+
 void layout_free(device *d, layout *l);
 
 /* Whether products read the indices of the compressed rows. If not, only making operators does. */

@@ -31,7 +31,7 @@ static void run_rounds(device *d, kernel_id pass, product_args k, amg_local coun
         launch how = shape_teams(d, pass == KERNEL_product_fill, count, &k);
         if (sums) how = with_sums(how, d->sums, 2), how.add = round > 0;
         if (round < 2) lists[round] = DEVICE_NEW(d, amg_local, count);
-        k.todo = k.later;
+        if (round) k.todo = k.later;
         k.later = lists[round % 2];
         device_zero(d, k.later_count, sizeof *k.later_count);
         device_launch(d, pass, how, &k);
@@ -69,7 +69,7 @@ static product_sums sample_and_fill(device *d, product_args *k) {
     product_sums sums = {0};
     if (sampled < SAMPLE / 16) return sums;
     product_args sample = *k;
-    sample.step = step;
+    sample.step = step, sample.todo = NULL;
     const double mean = count_rows(d, sample, sampled).entries / sampled, total = spare * mean * rows;
     if (total > AMG_LOCAL_MAX) return sums;
 
@@ -101,7 +101,7 @@ static void tighten(device *d, matrix *m) {
 /* Fills in the rows of `out`, whose columns are known. They may be loose. */
 static void multiply_locally(device *d, product_args k, const matrix *b, product_options how, matrix *out) {
     k.b_end = matrix_row_ends(b);
-    k.wanted = how.wanted, k.sorted = how.sorted;
+    k.wanted = how.wanted, k.sorted = how.sorted, k.todo = how.order;
     k.columns = out->space.own + out->space.ghosts;
     k.c = csr_begin(d, k.a.rows);
     product_sums sums = sample_and_fill(d, &k);

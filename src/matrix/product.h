@@ -7,6 +7,7 @@
 typedef struct {
     bool sorted;             /* put each row in the order of its local columns */
     const amg_local *wanted; /* optional CSR starts: rows that are empty there stay empty */
+    const amg_local *order;  /* optional: all rows of A, with alike ones side by side */
 } product_options;
 
 /* Collective. A B, where `a` is connected and the rows of `b` are divided like its columns.
