@@ -103,7 +103,8 @@ typedef struct {
     /* Without `work`, these two only return the bytes of it that they need. */
     /* Exclusive sums in place, which stop at INT32_MAX. */
     size_t (*scan)(void *state, amg_local *values, amg_local count, void *work);
-    /* A stable sort by the bits [first_bit, end_bit). `from` is left as it is. */
+    /* Sorts keys that have no bits from `end_bit` on, and whose bits below `first_bit` are in order already.
+     * `from` is left as it is. */
     size_t (*sort)(void *state, const uint64_t *from, uint64_t *to, amg_local count, int first_bit,
                    int end_bit, void *work);
 

@@ -93,7 +93,8 @@ static inline launch with_sums(launch how, double *sums, int count) {
  * A total that overflows a local index is a fault. */
 amg_local device_scan(device *d, amg_local *values, amg_local count);
 
-/* Sorts `*keys` stably by the bits from `first_bit` that hold values below `bound`. The array moves. */
+/* Sorts `*keys`, whose bits from `first_bit` hold values below `bound`. The lower bits must be in order
+ * already. The array moves. */
 void device_sort(device *d, uint64_t **keys, amg_local count, int first_bit, amg_global bound);
 
 /* Books what follows on this level and operation. */

@@ -75,18 +75,32 @@ void solver_capture(solver *s) {
     device_graph_end(d, &s->iteration);
 }
 
-/* Runs one iteration or, in a graph that loops, many. Then the host knows their outcome and residuals. */
+/* How many iterations to issue before the host looks. One too many does no harm but takes its time, so this
+ * allows for a digit an iteration, or for twice the pace so far. */
+static int iterations_ahead(const solver *s, double rhs_norm) {
+    const cg_state *state = &s->known.state;
+    if (!s->runs_ahead || !s->known.passes) return 1;
+    const double gained = -log10(sqrt(state->rr) / rhs_norm), left = log10(state->rr / state->target) / 2;
+    const double ahead = left / fmax(1, 2 * gained / state->iterations);
+    const int most = AMG_MIN(AMG_MIN(2 * s->known.passes, CG_BURST), state->limit - state->iterations);
+    return (int)fmax(1, fmin(ahead, most));
+}
+
+/* Runs one iteration or many. Then the host knows their outcome and residuals. */
 static void run_burst(solver *s, double rhs_norm) {
     device *d = s->comm->device;
     cg_progress *known = &s->known;
-    const int first = known->state.iterations + 1, passes = known->passes;
-    if (s->graph == GRAPH_OFF)
-        iterate(s);
-    else
-        device_graph_run(d, &s->iteration);
+    const int first = known->state.iterations + 1, passes = known->passes,
+              ahead = iterations_ahead(s, rhs_norm);
+    for (int i = 0; i < ahead; i++)
+        if (s->graph == GRAPH_OFF)
+            iterate(s);
+        else
+            device_graph_run(d, &s->iteration);
     if (s->comm->size == 1)
         device_download(d, known, s->progress,
-                        s->graph == GRAPH_ON ? sizeof *known : offsetof(cg_progress, rr), CAUSE_SCALAR);
+                        s->graph == GRAPH_ON || ahead > 1 ? sizeof *known : offsetof(cg_progress, rr),
+                        CAUSE_SCALAR);
     if (s->graph != GRAPH_OFF) device_graph_book(d, &s->iteration, known->passes - passes);
 
     const int last = known->state.iterations;

@@ -48,8 +48,10 @@ solver *solver_create(comm *c, const linear_system *system, const options *o, so
     if (comm_agree(c)) return s;
     /* MPI calls cannot be captured, nor can the scalar steps that the other methods take on the host. */
     s->graph = c->size == 1 && s->ksp == KSP_CG && d->backend.graph_begin ? o->graph : GRAPH_OFF;
+
     if (s->graph == GRAPH_ON && !d->backend.graphs_loop) s->graph = GRAPH_STEP;
     if (s->graph == GRAPH_ON && s->pc.schwarz && !schwarz_fits_loop(d, s->pc.schwarz)) s->graph = GRAPH_STEP;
+    s->runs_ahead = c->size == 1 && o->graph == GRAPH_ON && !d->backend.graphs_loop && d->backend.wait;
     solver_capture(s);
     device_scope(d, 0, OP_FORMAT);
     device_wait(d);

@@ -30,7 +30,8 @@ typedef struct {
     cg_progress *progress;        /* device */
     cg_progress known;            /* to the host */
     device_graph iteration;
-    int graph; /* a choice of --graph; may be set to off for a solve, to time its parts */
+    int graph;       /* a choice of --graph; may be set to off for a solve, to time its parts */
+    bool runs_ahead; /* where no graph can loop, CG issues several iterations before the host looks */
 
     basis basis;       /* of GMRES and GCR, which have no p or q */
     double *pipelined; /* device: the further vectors of pipelined CG */

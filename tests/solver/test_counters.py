@@ -145,6 +145,11 @@ def test_a_solve_allocates_nothing_and_no_matrix_visits_the_host(machine, tmp_pa
     if on_host(machine):
         assert not any(level["h2d_count"] or level["d2h_count"] for level in run["levels"])
     elif ranks == 1:
-        # Kokkos has no graph to loop in, so the host reads the state after each iteration.
-        reads = 2 + (run["iterations"] if machine["backend"] == "kokkos" else 1)
-        assert (run["levels"][0]["h2d_count"], run["levels"][0]["d2h_count"]) == (1, reads)
+        copies = [run["levels"][0][name] for name in ("h2d_count", "d2h_count")]
+        if machine["backend"] != "kokkos":
+            assert copies == [1, 3]
+        else:
+            # No graph loops there. The host reads the state after each iteration only if it is told to.
+            assert solve(graph="step", **machine)["levels"][0]["d2h_count"] == 2 + run["iterations"]
+            assert copies[0] == 1
+            assert 3 < copies[1] < run["iterations"]

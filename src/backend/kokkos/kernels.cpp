@@ -6,164 +6,186 @@
 namespace amgscale {
 inline namespace kokkos { // or the linker would take the CUDA back end's templates of the same names
 
-struct sums {
-    double of[AMG_SUMS] = {};
-
-    KOKKOS_FORCEINLINE_FUNCTION void operator+=(const sums &other) {
-        for (int j = 0; j < AMG_SUMS; j++) of[j] += other.of[j];
-    }
-#if KOKKOS_VERSION < 30700 // these join volatile values
-    KOKKOS_FORCEINLINE_FUNCTION void operator+=(const volatile sums &other) volatile {
-        for (int j = 0; j < AMG_SUMS; j++) of[j] = of[j] + other.of[j];
-    }
-#endif
-};
-
 template <class Kernel> struct rows {
     typename Kernel::args k;
     KOKKOS_FORCEINLINE_FUNCTION void operator()(amg_local i) const { Kernel::run(k, i); }
 };
 
-template <class Kernel> struct summed_rows {
-    using value_type = sums;
-    typename Kernel::args k;
-    KOKKOS_FORCEINLINE_FUNCTION void operator()(amg_local i, sums &total) const {
-        Kernel::run(k, i, total.of);
-    }
-};
-
 template <class Kernel> struct unsummed_rows {
     typename Kernel::args k;
     KOKKOS_FORCEINLINE_FUNCTION void operator()(amg_local i) const {
-        sums unused;
-        Kernel::run(k, i, unused.of);
+        double unused[AMG_SUMS] = {};
+        Kernel::run(k, i, unused);
     }
 };
 
-struct add_partials {
-    using value_type = sums;
-    const sums *partials;
-    KOKKOS_FORCEINLINE_FUNCTION void operator()(amg_local i, sums &total) const { total += partials[i]; }
-};
-
-struct store_sums {
+// How a launch is divided among warps. A tile has an item for each team of a warp, and the first `full` warps
+// take `rounds` consecutive tiles each. The items that fill no tile get a last warp with fewer lanes.
+struct division {
     launch how;
-    const double *totals;
-    KOKKOS_FORCEINLINE_FUNCTION void operator()(amg_local j) const {
-        how.sums[j] = totals[j] + (how.add ? how.sums[j] : 0);
-    }
+    int warp, warp_bits, team_bits; // a tile has 1 << team_bits items
+    int tiles, rounds, full, rest_lanes;
+    size_t stride;    // between the teams' fast scratch
+    double *partials; // of each sum, one for each warp, most_partials apart
+
+    int warps() const { return full + (rest_lanes > 0); }
+
+    // Fast memory holds the lanes' offers, and then the teams' scratch.
+    static constexpr size_t offer_bytes = has_shuffles ? 0 : sizeof(uint32_t) * widest_warp;
+    KOKKOS_INLINE_FUNCTION size_t fast_bytes() const { return offer_bytes + (stride << team_bits); }
 };
 
-// Items [first, end) of a launch, for crews that are all full: a barrier needs every lane.
-struct crew_work {
-    launch how;
-    amg_local first, end;
-    int teams, rounds; // of a crew
-    size_t stride;     // between the teams' fast scratch
-    sums *partials;
-
-    // The lanes' offers, which are later their sums, and then the teams' scratch.
-    KOKKOS_INLINE_FUNCTION size_t offer_bytes() const { return sizeof(sums) * teams * how.width; }
-    KOKKOS_INLINE_FUNCTION size_t fast_bytes() const { return offer_bytes() + stride * teams; }
-
-    KOKKOS_FORCEINLINE_FUNCTION void leave_sums(const team_policy::member_type &member, const sums &mine,
-                                                sums *of_lane) const {
-        member.team_barrier();
-        of_lane[member.team_rank()] = mine;
-        member.team_barrier();
-        if (!member.team_rank()) {
-            sums total;
-            for (int lane = 0; lane < member.team_size(); lane++) total += of_lane[lane];
-            partials[member.league_rank()] = total;
-        }
-        member.team_barrier();
-    }
-};
-
-template <class Kernel> struct teamed_rows {
+template <class Kernel, bool Teams> struct warp_of_rows {
     typename Kernel::args k;
-    crew_work work;
+    division by;
+
+    KOKKOS_FORCEINLINE_FUNCTION void run(int number, int lane, const team_policy::member_type *member,
+                                         char *fast) const {
+        const launch &how = by.how;
+        const bool is_rest = number == by.full;
+        const warp_view warp = {member, by.warp, lane, is_rest ? by.rest_lanes : by.warp,
+                                reinterpret_cast<uint32_t *>(fast)};
+        const int team = lane >> (by.warp_bits - by.team_bits),
+                  first = is_rest ? by.tiles : number * by.rounds;
+        const int end = is_rest ? first + 1 : AMG_MIN(first + by.rounds, by.tiles);
+        double sums[AMG_SUMS] = {};
+
+        for (int tile = first; tile < end; tile++) {
+            const amg_local i = (tile << by.team_bits) + team;
+            if constexpr (Teams) {
+                char *scratch = !member       ? nullptr
+                                : how.scratch ? static_cast<char *>(how.scratch) + i * how.scratch_bytes
+                                              : fast + division::offer_bytes + team * by.stride;
+                const amg_team t = {lane & (how.width - 1), how.width, reinterpret_cast<uint64_t>(&warp),
+                                    scratch, sums};
+                Kernel::run(k, t, how.first + i);
+                if (member && how.scratch_bytes) team_sync(t);
+            } else {
+                Kernel::run(k, how.first + i, sums);
+            }
+        }
+        AMG_UNROLL
+        for (int j = 0; j < AMG_SUMS; j++) {
+            if (j >= how.sum_count) break;
+            const double sum = warp.sum_to_first(sums[j]);
+            if (!lane) by.partials[j * most_partials + number] = sum;
+        }
+    }
+};
+
+template <class Work> struct warps_in_range {
+    Work work;
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(amg_local index) const {
+        work.run(index >> work.by.warp_bits, index & (work.by.warp - 1), nullptr, nullptr);
+    }
+};
+
+template <class Work> struct warps_as_teams {
+    Work work;
+    int first;
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(const team_policy::member_type &member) const {
+        void *fast = member.team_shmem().get_shmem_aligned(work.by.fast_bytes(), sizeof(double));
+        work.run(first + member.league_rank(), member.team_rank(), &member, static_cast<char *>(fast));
+    }
+};
+
+// Team j adds up the partials of sum j. The result stays in device memory, so the host does not wait for it.
+struct add_partials {
+    launch how;
+    const double *partials;
+    int warps;
 
     KOKKOS_FORCEINLINE_FUNCTION void operator()(const team_policy::member_type &member) const {
-        const launch &how = work.how;
-        const int team = member.team_rank() / how.width;
-        void *fast = member.team_shmem().get_shmem_aligned(work.fast_bytes(), sizeof(double));
-        const crew lanes = {member, static_cast<uint32_t *>(fast)};
-        sums mine;
-        amg_team t = {member.team_rank() - team * how.width, how.width, reinterpret_cast<uint64_t>(&lanes),
-                      static_cast<char *>(fast) + work.offer_bytes() + team * work.stride, mine.of};
-        amg_local i = work.first + member.league_rank() * work.rounds * work.teams + team;
-        for (int round = 0; round < work.rounds && i < work.end; round++, i += work.teams) {
-            if (how.scratch) t.scratch = static_cast<char *>(how.scratch) + i * how.scratch_bytes;
-            Kernel::run(k, t, how.first + i);
-            if (how.scratch_bytes) team_sync(t);
-        }
-        if (how.sum_count) work.leave_sums(member, mine, static_cast<sums *>(fast));
+        const int j = member.league_rank();
+        double total = 0;
+        for (int warp = member.team_rank(); warp < warps; warp += member.team_size())
+            total += partials[j * most_partials + warp];
+        member.team_reduce(Kokkos::Sum<double>(total));
+        if (!member.team_rank()) how.sums[j] = total + (how.add ? how.sums[j] : 0);
     }
 };
 
-// The result stays in device memory, so the host does not wait for it.
-template <class Functor>
-int reduce(const kokkos_state &s, const std::string &label, range_policy items, Functor functor, launch how) {
-    static const std::string store = "amgscale::store_sums";
-    Kokkos::View<sums, memory, Kokkos::MemoryUnmanaged> totals(reinterpret_cast<sums *>(s.totals));
-    Kokkos::parallel_reduce(label, items, functor, totals);
-    Kokkos::parallel_for(store, range_policy(0, how.sum_count), store_sums{how, s.totals});
-    return 2;
+// Runs the functor, or adds it to the graph that is being recorded.
+template <class Policy, class Functor>
+int start([[maybe_unused]] const kokkos_state &s, const std::string &label, const Policy &policy,
+          const Functor &functor) {
+#ifdef AMG_KOKKOS_GRAPHS
+    if (s.graph) {
+        s.graph->last = s.graph->last.then_parallel_for(label, policy, functor);
+        return 1;
+    }
+#endif
+    Kokkos::parallel_for(label, policy, functor);
+    return 1;
+}
+
+static int bits_in(int power) { return __builtin_ctz(static_cast<unsigned>(power)); }
+
+static division divide(const kokkos_state &s, launch how) {
+    // An odd number of 8-byte words, so that teams which use the same slot use different banks.
+    const size_t stride = how.scratch || !how.scratch_bytes ? 0 : how.scratch_bytes | 8;
+    while (how.width < s.warp && s.warp / how.width * stride > fast_scratch) how.width *= 2;
+    const int teams = s.warp / how.width, tiles = how.count / teams;
+    const int most = on_gpu && !how.sum_count ? INT32_MAX / widest_warp - 1 : most_partials - 1;
+    const int rounds = AMG_MAX(divide_up(tiles, most), 1);
+    return {how,    s.warp,    bits_in(s.warp),          bits_in(teams),
+            tiles,  rounds,    divide_up(tiles, rounds), how.count % teams * how.width,
+            stride, s.partials};
+}
+
+// Each of these returns how many kernels it started.
+static int finish_sums(const kokkos_state &s, const division &by) {
+    static const std::string label = "amgscale::add_partials";
+    if (!by.how.sum_count) return 0;
+    const int lanes = !on_gpu ? 1 : by.warps() > 1024 ? 1024 : s.warp;
+    return start(s, label, team_policy(by.how.sum_count, lanes),
+                 add_partials{by.how, s.partials, by.warps()});
+}
+
+// A barrier needs every lane of a Kokkos team, so the last warp has a launch of its own.
+template <class Work> int start_as_teams(const std::string &label, const Work &work) {
+    const division &by = work.by;
+    const auto fast = Kokkos::PerTeam(by.fast_bytes() + sizeof(double));
+    if (by.full)
+        Kokkos::parallel_for(label, team_policy(by.full, by.warp).set_scratch_size(0, fast),
+                             warps_as_teams<Work>{work, 0});
+    if (by.rest_lanes)
+        Kokkos::parallel_for(label, team_policy(1, by.rest_lanes).set_scratch_size(0, fast),
+                             warps_as_teams<Work>{work, by.full});
+    return (by.full > 0) + (by.rest_lanes > 0);
 }
 
 template <class Kernel> const typename Kernel::args &args_of(const void *args) {
     return *static_cast<const typename Kernel::args *>(args);
 }
 
-inline range_policy items_of(const launch &how) { return {how.first, how.first + how.count}; }
-
-template <class Kernel> int launch_rows(void *, const launch *how, const void *args) {
-    Kokkos::parallel_for(Kernel::label(), items_of(*how), rows<Kernel>{args_of<Kernel>(args)});
-    return 1;
+template <class Kernel, bool Teams = true>
+int launch_warps(void *state, const launch *how, const void *args) {
+    using Work = warp_of_rows<Kernel, Teams>;
+    const kokkos_state &s = state_of(state);
+    const Work work = {args_of<Kernel>(args), divide(s, *how)};
+    if (how->scratch_bytes && s.graph)
+        fault_abort("internal error: a kernel with scratch cannot be recorded");
+    int started = 0;
+    if constexpr (Teams || !has_shuffles)
+        if (how->scratch_bytes || !has_shuffles) started = start_as_teams(Kernel::label(), work);
+    if constexpr (has_shuffles)
+        if (!how->scratch_bytes)
+            started = start(s, Kernel::label(), range_policy(0, work.by.full * s.warp + work.by.rest_lanes),
+                            warps_in_range<Work>{work});
+    return started + finish_sums(s, work.by);
 }
 
+template <class Kernel, class Functor = rows<Kernel>>
+int launch_rows(void *state, const launch *how, const void *args) {
+    return start(state_of(state), Kernel::label(), range_policy(how->first, how->first + how->count),
+                 Functor{args_of<Kernel>(args)});
+}
+
+// A Kokkos reduction would give each group of threads a long run of rows, far from the others' in the cache.
 template <class Kernel> int launch_summed(void *state, const launch *how, const void *args) {
-    const auto &k = args_of<Kernel>(args);
-    if (how->sum_count)
-        return reduce(state_of(state), Kernel::label(), items_of(*how), summed_rows<Kernel>{k}, *how);
-    Kokkos::parallel_for(Kernel::label(), items_of(*how), unsummed_rows<Kernel>{k});
-    return 1;
-}
-
-using crew_starter = void(const team_policy &policy, const crew_work &work, const void *args);
-
-template <class Kernel> void start_crews(const team_policy &policy, const crew_work &work, const void *args) {
-    Kokkos::parallel_for(Kernel::label(), policy, teamed_rows<Kernel>{args_of<Kernel>(args), work});
-}
-
-// Returns how many crews it started.
-static int run_crews(crew_starter *start, crew_work work, const void *args) {
-    const int tiles = (work.end - work.first) / work.teams;
-    work.rounds = divide_up(tiles, most_crews);
-    const int crews = divide_up(tiles, work.rounds);
-    team_policy policy(crews, work.teams * work.how.width);
-    start(policy.set_scratch_size(0, Kokkos::PerTeam(work.fast_bytes() + sizeof(double))), work, args);
-    return crews;
-}
-
-// The items that do not fill a last crew get a smaller one, in a launch of its own.
-static int run_teams(const kokkos_state &s, launch how, crew_starter *start, const void *args) {
-    static const std::string add = "amgscale::add_partials";
-    // An odd number of 8-byte words, so that teams which use the same slot use different banks.
-    const size_t stride = how.scratch || !how.scratch_bytes ? 0 : how.scratch_bytes | 8;
-    while (how.width < s.warp && s.warp / how.width * stride > fast_scratch) how.width *= 2;
-    const int teams = s.warp / how.width, rest = how.count % teams, full = how.count - rest;
-    sums *partials = reinterpret_cast<sums *>(s.partials);
-    int crews = full ? run_crews(start, {how, 0, full, teams, 0, stride, partials}, args) : 0;
-    if (rest) crews += run_crews(start, {how, full, how.count, rest, 0, stride, partials + crews}, args);
-    const int launches = (full > 0) + (rest > 0);
-    return launches +
-           (how.sum_count ? reduce(s, add, range_policy(0, crews), add_partials{partials}, how) : 0);
-}
-
-template <class Kernel> int launch_teams(void *state, const launch *how, const void *args) {
-    return run_teams(state_of(state), *how, start_crews<Kernel>, args);
+    return how->sum_count ? launch_warps<Kernel, false>(state, how, args)
+                          : launch_rows<Kernel, unsummed_rows<Kernel>>(state, how, args);
 }
 
 #define DESCRIBE(kernel)                                                                                     \
@@ -184,7 +206,7 @@ AMG_KERNELS(DESCRIBE, DESCRIBE, DESCRIBE)
 
 #define ROW(kernel) amgscale::launch_rows<amgscale::kernel##_t>,
 #define SUM(kernel) amgscale::launch_summed<amgscale::kernel##_t>,
-#define TEAM(kernel) amgscale::launch_teams<amgscale::kernel##_t>,
+#define TEAM(kernel) amgscale::launch_warps<amgscale::kernel##_t>,
 
 kernel_launcher *const *kokkos_kernels() {
     static kernel_launcher *const table[KERNEL_COUNT] = {AMG_KERNELS(ROW, SUM, TEAM)};

@@ -1,7 +1,8 @@
-// The primitives of kernels/one_lane.h for Kokkos, which has no portable shuffle or vote.
+// The primitives of kernels/one_lane.h for Kokkos, which has shuffles on GPUs but no votes.
 //
-// The teams that run in step make up a crew, which is one Kokkos team of at most a warp. Its lanes exchange
-// values through scratch memory, between barriers.
+// The teams of one warp run in step. With shuffles, a warp is as many consecutive indices of a range.
+// Without, or to get scratch memory, it is a Kokkos team, and its lanes may exchange values through that
+// memory.
 #ifndef AMG_BACKEND_KOKKOS_LANES_HPP
 #define AMG_BACKEND_KOKKOS_LANES_HPP
 
@@ -9,64 +10,91 @@
 #include "kernels/team.h"
 
 #define AMG_KERNEL static KOKKOS_FORCEINLINE_FUNCTION
-#define AMG_UNROLL // no pragma suits both passes of a GPU compiler, and these loops have small constant
-                   // bounds
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define AMG_UNROLL _Pragma("unroll")
+#else
+#define AMG_UNROLL
+#endif
 #define AMG_BATCH (on_gpu ? 4 : 1)
 
 #define READ_ONCE(address) (*(address))
-AMG_KERNEL void prefetch(const void *) {}
+
+// Kokkos has no prefetch, but a GPU does not wait for a load whose value is never used.
+AMG_KERNEL void prefetch(const void *address) {
+    if (on_gpu) static_cast<void>(*static_cast<const volatile char *>(address) + 0);
+}
 AMG_KERNEL void prefetch_near(const void *) {}
 
-// One lane's view of its crew. A team's `members` is the address of this.
-struct crew {
-    const team_policy::member_type &member;
-    volatile uint32_t *offers; // one for each lane
+// One lane's view of its warp. A team's `members` is the address of this.
+struct warp_view {
+    const team_policy::member_type *member; // if the warp is a Kokkos team
+    int width, lane;
+    int live; // lanes that take part: the first so many
+
+    volatile uint32_t *offers; // without shuffles: one for each lane
+
+    // The `value` that lane `from` passed, among this lane's `group` of neighbours.
+    KOKKOS_FORCEINLINE_FUNCTION uint32_t read(uint32_t value, int from, int group) const {
+#ifdef AMG_KOKKOS_SHUFFLES
+        KOKKOS_IF_ON_DEVICE((value = Kokkos::shfl(value, from, group);))
+        KOKKOS_IF_ON_HOST((static_cast<void>(from + group);))
+#else
+        offers[lane] = value;
+        member->team_barrier();
+        value = offers[(lane & -group) + from];
+        member->team_barrier();
+#endif
+        return value;
+    }
+
+    // Lane 0 gets the sum of the live lanes' values, in a fixed order.
+    template <class Value> KOKKOS_FORCEINLINE_FUNCTION Value sum_to_first(Value value) const {
+        for (int step = width / 2; step; step /= 2) {
+            uint32_t words[sizeof value / sizeof(uint32_t)];
+            memcpy(words, &value, sizeof value);
+            for (uint32_t &word : words) word = read(word, lane ^ step, width);
+            Value other;
+            memcpy(&other, words, sizeof other);
+            if ((lane ^ step) < live) value += other;
+        }
+        return value;
+    }
 };
 
-AMG_KERNEL const crew &crew_of(amg_team t) {
-    return *reinterpret_cast<const crew *>(t.members); // NOLINT(performance-no-int-to-ptr)
-}
-
-AMG_KERNEL void team_sync(amg_team t) {
-    if (t.width > 1) crew_of(t).member.team_barrier();
-}
-
-// Returns the offers of this lane's team, which hold until its next team_sync().
-AMG_KERNEL volatile uint32_t *team_offer(amg_team t, uint32_t value) {
-    volatile uint32_t *mine = crew_of(t).offers + crew_of(t).member.team_rank();
-    *mine = value;
-    team_sync(t);
-    return mine - t.lane;
+AMG_KERNEL const warp_view &warp_of(amg_team t) {
+    return *reinterpret_cast<const warp_view *>(t.members); // NOLINT(performance-no-int-to-ptr)
 }
 
 AMG_KERNEL uint32_t team_read(amg_team t, uint32_t value, int lane) {
-    if (t.width == 1) return value;
-    value = team_offer(t, value)[lane];
-    team_sync(t);
-    return value;
+    return t.width == 1 ? value : warp_of(t).read(value, lane, t.width);
+}
+
+// A range has no barrier, so there the lanes meet in a shuffle.
+AMG_KERNEL void team_sync(amg_team t) {
+    if (t.width == 1) return;
+    if (warp_of(t).member) {
+        warp_of(t).member->team_barrier();
+        return;
+    }
+    Kokkos::memory_fence();
+    volatile uint32_t met = team_read(t, 0, 0);
+    static_cast<void>(met + 0);
+    Kokkos::memory_fence();
 }
 
 AMG_KERNEL bool team_any(amg_team t, bool flag) {
-    if (t.width == 1) return flag;
-    volatile uint32_t *vote = crew_of(t).offers;
-    team_offer(t, 0);
-    if (flag) *vote = 1;
-    team_sync(t);
-    flag = *vote;
-    team_sync(t);
-    return flag;
+    const warp_view &warp = warp_of(t);
+    return t.width == 1 ? flag : warp.read(warp.sum_to_first<uint32_t>(flag), 0, warp.width) != 0;
 }
 
+// At each step the lanes of two neighbouring groups learn each other's totals.
 AMG_KERNEL amg_local team_rank(amg_team t, bool flag, amg_local *total) {
-    *total = flag;
-    if (t.width == 1) return 0;
-    const volatile uint32_t *flags = team_offer(t, flag);
-    amg_local lower = 0, all = 0;
-    for (int lane = 0; lane < t.width; lane++) {
-        if (lane == t.lane) lower = all;
-        all += static_cast<amg_local>(flags[lane]);
+    amg_local lower = 0, all = flag;
+    for (int step = 1; step < t.width; step *= 2) {
+        const auto other = static_cast<amg_local>(team_read(t, all, t.lane ^ step));
+        if (t.lane & step) lower += other;
+        all += other;
     }
-    team_sync(t);
     *total = all;
     return lower;
 }

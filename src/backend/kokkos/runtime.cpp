@@ -8,6 +8,7 @@ extern "C" {
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <utility>
 
 namespace {
 
@@ -68,6 +69,20 @@ double seconds_between(void *state, int earlier, int later) {
     return state_of(state).stamps[later] - state_of(state).stamps[earlier];
 }
 
+#ifdef AMG_KOKKOS_GRAPHS
+void add_graphs(backend *b) {
+    b->graph_begin = [](void *state, bool) { state_of(state).graph = new recording(); };
+    b->graph_end = [](void *state, const bool *) -> void * {
+        state_of(state).graph->graph.instantiate();
+        return std::exchange(state_of(state).graph, nullptr);
+    };
+    b->graph_run = [](void *, void *graph) { static_cast<recording *>(graph)->graph.submit(); };
+    b->graph_free = [](void *graph) { delete static_cast<recording *>(graph); };
+}
+#else
+void add_graphs(backend *) {}
+#endif
+
 // Kokkos throws from functions that may not, as when it finds no GPU.
 void report_failed_start() {
     try {
@@ -92,7 +107,7 @@ void initialise([[maybe_unused]] node_place place) {
 }
 
 void close_state(void *state) {
-    if (state_of(state).totals) release(state, state_of(state).totals, 0);
+    if (state_of(state).partials) release(state, state_of(state).partials, 0);
     delete &state_of(state);
     open_backends--;
 }
@@ -127,7 +142,8 @@ void describe_space([[maybe_unused]] backend *b) {
 // Teams of several threads run a GPU's launches on the host, for tests.
 bool choose_host_lanes(backend *b, fault *why) {
     const char *lanes = getenv("AMGSCALE_KOKKOS_LANES");
-    const long warp = lanes ? strtol(lanes, nullptr, 10) : 1, most = AMG_MIN(space().concurrency(), 64);
+    const long warp = lanes ? strtol(lanes, nullptr, 10) : 1,
+               most = AMG_MIN(space().concurrency(), widest_warp);
     if (warp < 1 || warp > most || (warp & (warp - 1)))
         return fault_set(why, AMGSCALE_BAD_INPUT,
                          "AMGSCALE_KOKKOS_LANES must be a power of two up to Kokkos's %ld threads", most);
@@ -157,13 +173,13 @@ bool kokkos_open(backend *b, node_place place, fault *why) {
     describe_space(b);
 
     auto *s = new kokkos_state();
-    s->totals = static_cast<double *>(allocate(s, sizeof(double) * AMG_SUMS * (most_crews + 2)));
-    if (!s->totals) fault_set(why, AMGSCALE_MACHINE, "Kokkos has no memory left on %s", b->identity.name);
-    if (!s->totals || (!on_gpu && !choose_host_lanes(b, why))) {
+    s->partials = static_cast<double *>(allocate(s, sizeof(double) * AMG_SUMS * most_partials));
+    if (!s->partials) fault_set(why, AMGSCALE_MACHINE, "Kokkos has no memory left on %s", b->identity.name);
+    if (!s->partials || (!on_gpu && !choose_host_lanes(b, why))) {
         close_state(s);
         return false;
     }
-    s->partials = s->totals + AMG_SUMS;
+
     s->warp = b->warp;
 
     b->name = "kokkos";
@@ -177,5 +193,6 @@ bool kokkos_open(backend *b, node_place place, fault *why) {
     b->scan = kokkos_scan, b->sort = kokkos_sort;
     b->wait = wait, b->wait_for_others = wait_for_others;
     b->stamp = stamp, b->seconds_between = seconds_between;
+    add_graphs(b);
     return true;
 }

@@ -10,18 +10,40 @@ extern "C" {
 
 using space = Kokkos::DefaultExecutionSpace;
 using memory = space::memory_space;
-using range_policy = Kokkos::RangePolicy<space, Kokkos::IndexType<amg_local>>;
+// Without the bound, Kokkos may take blocks so large that a small launch reaches few of a GPU's processors.
+using range_policy = Kokkos::RangePolicy<space, Kokkos::IndexType<amg_local>, Kokkos::LaunchBounds<256>>;
 using team_policy = Kokkos::TeamPolicy<space>;
 template <class Item, class Memory = memory>
 using array = Kokkos::View<Item *, Memory, Kokkos::MemoryUnmanaged>;
 
 constexpr bool on_gpu = !std::is_same<space, Kokkos::DefaultHostExecutionSpace>::value;
-constexpr int most_crews = on_gpu ? 32768 : 1024; // of a launch; each leaves one partial sum
+constexpr int most_partials = on_gpu ? 65536 : 1024; // of a sum; each warp of a launch leaves one
+constexpr int widest_warp = 64;
 constexpr size_t fast_scratch = 24 << 10;
+
+#if KOKKOS_VERSION >= 40000 && (defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP))
+#define AMG_KOKKOS_SHUFFLES
+constexpr bool has_shuffles = true;
+#else
+constexpr bool has_shuffles = false;
+#endif
+
+// On the host a graph would save nothing.
+#if KOKKOS_VERSION >= 40700 && defined(AMG_KOKKOS_SHUFFLES)
+#include <Kokkos_Graph.hpp>
+#define AMG_KOKKOS_GRAPHS
+struct recording {
+    Kokkos::Experimental::Graph<space> graph;
+    Kokkos::Experimental::GraphNodeRef<space> last = graph.root_node();
+};
+#else
+struct recording;
+#endif
 
 struct kokkos_state {
     int warp;
-    double *totals, *partials; // device: AMG_SUMS, and as many for each crew
+    double *partials; // device: most_partials for each of AMG_SUMS
+    recording *graph; // launches go here, and do not run
     Kokkos::Timer clock;
     double stamps[BACKEND_STAMPS];
 };
