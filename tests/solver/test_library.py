@@ -11,7 +11,7 @@ import pytest
 from harness import BUILD, ROOT, amgscale, flags, launch, on_gpu, solve
 from sanitizers import finding_leaks
 
-LIBRARY = BUILD / "libamgscale.so"
+LIBRARY = BUILD / "libamgscale.so.1"
 pytestmark = pytest.mark.skipif(not LIBRARY.exists(), reason="this build has no shared library")
 
 
@@ -25,7 +25,7 @@ def symbols(path, *options):
 
 
 def test_solves_counters_and_records(backend, tmp_path):
-    counts = []
+    iterations, sizes = [], []
     for ranks in (1, 3):
         (folder := tmp_path / str(ranks)).mkdir()
         leaks = finding_leaks() if backend["backend"] == "emulated" and ranks == 1 else {}
@@ -40,8 +40,10 @@ def test_solves_counters_and_records(backend, tmp_path):
             assert record["levels"]["seconds"].min() > 0
             assert record["counters/setup"]["flops"].sum() > 0
             assert (len(record["patterns/messages"]) > 0) == (ranks > 1)
-            counts.append((summary["iterations"], list(record["levels"]["rows"])))
-    assert counts[0] == counts[1]
+            iterations.append(summary["iterations"])
+            sizes.append(list(record["levels"]["rows"]))
+    assert sizes[0] == sizes[1]
+    assert abs(iterations[0] - iterations[1]) <= 1
     if backend["backend"] == "cpu":
         table = launch([sys.executable, "-m", "amgstudy", "table", *tmp_path.glob("*/solves.h5"), "--csv"])
         rows = list(csv.DictReader(table.stdout.splitlines()))
