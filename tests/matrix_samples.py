@@ -139,6 +139,8 @@ BAD_MATRICES = {
     "overflow": (with_line(60, "1 1 1e999"), 60, "infinite"),
     "sum_overflows": (market(N, [*ENTRIES, (1, 9, 1e308), (1, 9, 1e308)]), LAST + 1, "(1, 9) is infinite"),
     "decimal_comma": (with_line(60, "1 1 4,5"), 60, "write a decimal point"),
+    "no_break_spaces": (CLEAN.replace(b" ", "\N{NO-BREAK SPACE}".encode()), 1, "no-break space"),
+    "typographic_minus": (with_line(60, "1 2 \N{MINUS SIGN}4"), 60, "typographic minus"),
     "two_values": (with_line(60, "1 1 4 0"), 60, "one real entry"),
     "endless_line": (with_line(60, "7" * 2**21), 60, "longer than 1 MiB"),
     "missing_diagonal": (market(N, triples(changed(29, 29, 0))), 0, "diagonal entry of row 30 is missing"),

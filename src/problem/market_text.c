@@ -33,6 +33,17 @@ static phrase take_word(const char **text) {
     return word;
 }
 
+/* Explains a line that looks right, as one pasted from a web page can. */
+static bool is_plain(const char *text, fault *f) {
+    for (; !ends_data(*text); text++)
+        if (!is_blank(*text) && (*text < ' ' || *text > '~'))
+            return fault_set(
+                f, AMGSCALE_BAD_INPUT,
+                "the byte 0x%02x is not plain text; look for a no-break space, a typographic minus or damage",
+                *text & 0xff);
+    return true;
+}
+
 static phrase word_at(const char *text) { return take_word(&text); }
 
 /* Each of these two moves on to the next word, if this one is what it should be. */
@@ -124,9 +135,10 @@ static bool read_sizes(input *in, const char *text, int axes, fault *f) {
 
 /* After "%%MatrixMarket", or NULL. printf() makes one percent sign of two. */
 static const char *after_banner_mark(const char *text) {
+    enum { MARK = sizeof "MatrixMarket" - 1 };
     if (*text != '%') return NULL;
     while (*text == '%' || is_blank(*text)) text++;
-    return IS(take_word(&text), "MatrixMarket") ? text : NULL;
+    return strncasecmp(text, BANNER + 2, MARK) ? NULL : skip_blanks(text + MARK);
 }
 
 bool market_read_header(input *in, fault *f) {
@@ -139,6 +151,9 @@ bool market_read_header(input *in, fault *f) {
         const char *text = skip_blanks(next.text), *banner = axes ? NULL : after_banner_mark(text);
         in->header.size_line++;
         sized = !ends_data(*text);
+        fault flaw = {0};
+        if ((banner || axes) && !is_plain(banner ? banner : text, &flaw))
+            return source_refuse(s, in->header.size_line, f, "%s", flaw.text);
         if (banner && !read_banner(in, banner, &axes, f)) return false;
         if (sized && axes && !read_sizes(in, text, axes, f)) return false;
         source_advance(s, (size_t)(next_line(text, next.text + next.size) - next.text));
@@ -205,7 +220,12 @@ void market_parse(const input_header *h, span text, market_block *block) {
         block->lines++;
         next = skip_blanks(next);
         if (ends_data(*next)) continue;
-        if (!take_entry(h, &next, block->entries + block->count, &block->flaw)) return;
+        const char *line = next;
+        if (!take_entry(h, &next, block->entries + block->count, &block->flaw)) {
+            fault hidden = {0};
+            if (!is_plain(line, &hidden)) block->flaw = hidden;
+            return;
+        }
         block->line[block->count++] = (int32_t)block->lines;
     }
 }
