@@ -40,8 +40,13 @@ static void sort_by_row(pile *p, host_rows *a, fault *f) {
     memset(a->start, 0, ((size_t)a->count + 2) * sizeof *a->start);
     for (size_t e = 0; e < p->count; e++) a->start[p->row[e] + 2]++;
     for (amg_local i = 0; i < a->count; i++) a->start[i + 2] += a->start[i + 1];
-    for (size_t e = 0; e < p->count; e++) p->row[e] = a->start[p->row[e] + 1]++;
-
+    bool in_order = true;
+    for (size_t e = 0; e < p->count; e++) in_order &= (size_t)(p->row[e] = a->start[p->row[e] + 1]++) == e;
+    if (in_order) {
+        a->column = p->column, a->value = p->value;
+        p->column = NULL, p->value = NULL;
+        return;
+    }
     if (!rows_resize(&a->column, p->count, sizeof *a->column, f)) return;
     for (size_t e = 0; e < p->count; e++) a->column[p->row[e]] = p->column[e];
     a->value = (double *)p->column, p->column = NULL; /* its pages are there already */
