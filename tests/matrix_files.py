@@ -1,17 +1,15 @@
 """Makes matrices, writes their files without the program's help, and solves many of them in one job."""
 
-import functools
 import json
 
 import numpy as np
 import scipy.sparse as sp
-from harness import BUILD, amgscale, flags, launch
+from harness import BUILD, build_facts, flags, launch
 
 
-@functools.cache
 def partitions():
     """The choices of --partition that this build has."""
-    return json.loads(amgscale("info", "--json").stdout)["partitions"]
+    return build_facts()["partitions"]
 
 
 def laplacian(n, dimensions=3, neumann=False):
@@ -50,7 +48,7 @@ def petsc(thing, width=4, real=">f8"):
     return np.concatenate(integers).astype(f">i{width}").tobytes() + np.asarray(values).astype(real).tobytes()
 
 
-def solve_files(folder, cases, ranks=1, **shared):
+def solve_files(folder, cases, ranks=1, env=None, **shared):
     """The outcome of each case, by its name. A case is options, with a file's bytes in place of its name.
     `blocks` gives each rank's first row and the number of rows, and `dump=True` dumps to folder/NAME."""
     lines = []
@@ -66,6 +64,6 @@ def solve_files(folder, cases, ranks=1, **shared):
             words.append("=".join(flags({option: path if isinstance(value, bytes | bool) else value})))
         lines.append("\t".join(words) + "\n")
     (folder / "cases").write_text("".join(lines))
-    done = launch([BUILD / "tests" / "solve_files", folder / "cases", *flags(shared)], ranks)
+    done = launch([BUILD / "tests" / "solve_files", folder / "cases", *flags(shared)], ranks, env)
     assert done.returncode == 0, done.stderr
     return dict(zip(cases, map(json.loads, done.stdout.splitlines()), strict=True))

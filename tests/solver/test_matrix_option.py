@@ -11,7 +11,7 @@ import numpy as np
 import oracle
 import pytest
 import scipy.sparse as sp
-from harness import PROGRAM, amgscale, launch, solve
+from harness import PROGRAM, amgscale, build_facts, launch, solve
 from matrix_files import laplacian, market, market_array, partitions, petsc, solve_files, triples
 
 
@@ -52,7 +52,7 @@ def test_results_are_in_the_files_order(machine, files, tmp_path):
 
 @pytest.mark.parametrize("solver", ["hypre", "petsc"])
 def test_peers_solve_a_file(solver, files, tmp_path):
-    if solver not in json.loads(amgscale("info", "--json").stdout)["solvers"]:
+    if solver not in build_facts()["solvers"]:
         pytest.skip(f"this build has no {solver}")
     solve(2, dump=tmp_path / "d", partition=partitions()[-1], solver=solver, backend="cpu", **files)
     assert_solved_in_file_order(tmp_path / "d")

@@ -6,6 +6,7 @@ import oracle
 import pytest
 from matrix_files import laplacian, market, market_array, petsc, solve_files, triples
 from matrix_samples import CLEAN, ENTRIES, A, B, N
+from sanitizers import finding_leaks
 
 WHOLE = [(i, j, round(8 * v)) for i, j, v in ENTRIES]
 OTHERS = {
@@ -25,7 +26,9 @@ def outcomes(request, tmp_path_factory):
     cases |= {("matrix", name): {"matrix": bad[0]} for name, bad in samples.BAD_MATRICES.items()}
     cases |= {("rhs", name): {"matrix": CLEAN, "rhs": bad[0]} for name, bad in samples.BAD_VECTORS.items()}
     folder = tmp_path_factory.mktemp("files")
-    return solve_files(folder, cases, request.param, backend="emulated") | {"folder": folder}
+    return solve_files(
+        folder, cases, request.param, finding_leaks() if request.param == 1 else {}, backend="emulated"
+    ) | {"folder": folder}
 
 
 def test_the_clean_files_are_read_exactly(outcomes):
