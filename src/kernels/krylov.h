@@ -27,8 +27,9 @@ typedef struct {
 } vector_block;
 
 /* A launch has too few sums for a whole basis. So each team leaves its share of every dot product in
- * `partials`, and a second kernel adds those up. A tile of w stays in cache while the basis goes by. */
-enum { DOT_TILE = 256, DOT_GROUP = 4, DOT_MOST_PARTS = 4096 };
+ * `partials`, and a second kernel adds those up. A tile of w stays in cache while the basis goes by.
+ * The teams are few enough for a large GPU to hold all at once. */
+enum { DOT_TILE = 256, DOT_GROUP = 4, DOT_MOST_PARTS = 2048, DOT_FINISH_BATCH = 16 };
 
 typedef struct {
     vector_block v;
@@ -46,10 +47,21 @@ AMG_KERNEL void dot_tile(multi_dot_args k, amg_team t, amg_local part, amg_local
     const amg_local end = AMG_MIN(first + DOT_TILE, k.rows);
     const int count = k.v.count - j;
     double sums[DOT_GROUP] = {0};
-    FOR_LANES (t, i, first, end) {
-        const double w = k.w[i];
+    for (amg_local row = first + t.lane; row < end; row += AMG_BATCH * t.width) {
+        double w[AMG_BATCH], value[AMG_BATCH][DOT_GROUP];
         AMG_UNROLL
-        for (int n = 0; n < DOT_GROUP; n++) sums[n] += n < count ? w * v[n * k.v.stride + i] : 0;
+        for (int b = 0; b < AMG_BATCH; b++) {
+            const amg_local i = row + b * t.width;
+            w[b] = i < end ? k.w[i] : 0;
+            AMG_UNROLL
+            for (int n = 0; n < DOT_GROUP; n++)
+                value[b][n] = i < end && n < count ? READ_ONCE(v + n * k.v.stride + i) : 0;
+        }
+        AMG_UNROLL
+        for (int b = 0; b < AMG_BATCH; b++) {
+            AMG_UNROLL
+            for (int n = 0; n < DOT_GROUP; n++) sums[n] += w[b] * value[b][n];
+        }
     }
     AMG_UNROLL
     for (int n = 0; n < DOT_GROUP; n++) {
@@ -68,7 +80,15 @@ AMG_KERNEL void multi_dot_kernel(multi_dot_args k, amg_team t, amg_local part) {
 
 AMG_KERNEL void multi_dot_finish_kernel(multi_dot_finish_args k, amg_team t, amg_local j) {
     double sum = 0;
-    FOR_LANES (t, part, 0, k.parts) sum += k.partials[(size_t)j * k.parts + part];
+    const double *partials = k.partials + (size_t)j * k.parts;
+    for (amg_local part = t.lane; part < k.parts; part += DOT_FINISH_BATCH * t.width) {
+        double value[DOT_FINISH_BATCH];
+        AMG_UNROLL
+        for (int b = 0; b < DOT_FINISH_BATCH; b++)
+            value[b] = part + b * t.width < k.parts ? partials[part + b * t.width] : 0;
+        AMG_UNROLL
+        for (int b = 0; b < DOT_FINISH_BATCH; b++) sum += value[b];
+    }
     sum = team_sum(t, sum);
     if (!t.lane) k.dots[j] = sum;
 }

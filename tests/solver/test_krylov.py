@@ -70,7 +70,7 @@ def test_the_multi_dot_on_teams_of_many_lanes():
 
 
 def test_the_multi_dot_with_several_tiles_a_team():
-    """On a symmetric matrix, GMRES's residuals follow from CG's. There are over 4,096 tiles of 256 rows."""
+    """On a symmetric matrix, GMRES's residuals follow from CG's. Each of 2,048 teams has over two tiles of 256 rows."""
     options = {"pc": "none", "element": "fd7", "cells": "13,13,13", "refine": 3, "rhs": "ones", "status": 3}
     cg = [1, *(solve(max_it=steps, **options)["residual"] for steps in (1, 2))]
     gmres = solve(ksp="gmres", max_it=2, **options)
