@@ -30,8 +30,8 @@
     /* krylov.h */ \
     ROW(rescale) TEAM(multi_dot) TEAM(multi_dot_finish) SUM(multi_update) SUM(pipecg_update) \
     /* schwarz.h */ \
-    ROW(block_keys) ROW(block_selection) ROW(block_triangle) TEAM(block_factor) TEAM(block_solve) ROW(block_add) \
-    ROW(block_bounds) ROW(block_detach) \
+    ROW(block_keys) ROW(block_selection) ROW(block_triangle) ROW(factor_start) TEAM(factor_wave) \
+    SUM(factor_review) TEAM(block_solve) ROW(block_add) ROW(block_bounds) ROW(block_detach) \
     /* poisson.h */ \
     ROW(poisson_count) ROW(poisson_rows) ROW(poisson_error)
 // clang-format on

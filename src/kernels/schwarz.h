@@ -83,11 +83,35 @@ AMG_KERNEL void block_triangle_kernel(block_triangle_args k, amg_local i) {
     if (!k.out.column) k.out.start[i] = count;
 }
 
+/* Cholesky without fill goes in waves: a row joins the queue once every row that it reads is factored.
+ * The order in which rows join changes no value. */
+typedef struct {
+    double shift; /* added to the diagonal */
+    bool done;    /* by an earlier attempt */
+    amg_local bad_pivots;
+} block_attempt;
+
 typedef struct {
     block_members members;
     csr l; /* the factor, with the inverse of each diagonal entry */
     const double *triangle;
-} block_factor_args;
+    csr readers; /* the transposed pattern, so each row begins with itself */
+    block_attempt *attempt;
+    amg_local *waiting; /* for this many rows */
+    amg_local *queue, *queued;
+    amg_local first; /* of this wave, in the queue */
+} factor_args;
+
+typedef factor_args factor_start_args, factor_wave_args, factor_review_args;
+
+AMG_KERNEL block_attempt *attempt_at(factor_args k, amg_local i) {
+    return k.attempt + k.members.key[i] / k.members.columns;
+}
+
+AMG_KERNEL void factor_start_kernel(factor_args k, amg_local i) {
+    k.waiting[i] = row_length(k.l, i) - 1;
+    if (!k.waiting[i] && !attempt_at(k, i)->done) k.queue[atomic_add(k.queued, 1)] = i;
+}
 
 /* Row i of L times row j, left of column j. Row i's entries before `end` are known. */
 AMG_KERNEL double factor_rows_dot(csr l, amg_team t, amg_local i, amg_local end, amg_local j) {
@@ -100,32 +124,40 @@ AMG_KERNEL double factor_rows_dot(csr l, amg_team t, amg_local i, amg_local end,
     return team_sum(t, sum);
 }
 
-/* Cholesky without fill, with `shift` added to the diagonal. False at a pivot that is all but zero, or less.
- */
-AMG_KERNEL bool factor_block(block_factor_args k, amg_team t, amg_local first, amg_local end, double shift) {
+/* Launch it with whole warps. A row whose pivot is all but zero, or less, leaves its readers waiting. */
+AMG_KERNEL void factor_wave_kernel(factor_args k, amg_team t, amg_local place) {
     const csr l = k.l;
-    for (amg_local i = first; i < end; i++)
-        for (amg_local e = l.start[i]; e < l.start[i + 1]; e++) {
-            const amg_local j = l.column[e];
-            const double rest = k.triangle[e] - factor_rows_dot(l, t, i, e, j);
-            if (j == i && !(rest + shift > 1e-10)) return false;
-            if (!t.lane) l.value[e] = j == i ? 1 / sqrt(rest + shift) : rest * l.value[l.start[j + 1] - 1];
-            team_sync(t);
-        }
-    return true;
-}
-
-/* Launch it with whole warps. A large enough shift makes any block diagonally dominant, and then the factor
- * exists. Sum 0 counts the blocks for which none was found. */
-AMG_KERNEL void block_factor_kernel(block_factor_args k, amg_team t, amg_local block) {
-    const amg_local first = member_at(k.members, block, 0), end = member_at(k.members, block + 1, 0);
-    double shift = 0;
-    while (!factor_block(k, t, first, end, shift)) {
-        shift = larger(2 * shift, 1e-3);
-        if (shift < 1e9) continue;
-        t.sums[0] += !t.lane;
+    const amg_local i = k.queue[k.first + place], diagonal = l.start[i + 1] - 1;
+    for (amg_local e = l.start[i]; e < diagonal; e++) {
+        const amg_local j = l.column[e];
+        const double rest = k.triangle[e] - factor_rows_dot(l, t, i, e, j);
+        if (!t.lane) l.value[e] = rest * l.value[l.start[j + 1] - 1];
+        team_sync(t);
+    }
+    block_attempt *attempt = attempt_at(k, i);
+    const double pivot = k.triangle[diagonal] - factor_rows_dot(l, t, i, diagonal, i) + attempt->shift;
+    if (!(pivot > 1e-10)) {
+        if (!t.lane) atomic_add(&attempt->bad_pivots, 1);
         return;
     }
+    if (!t.lane) l.value[diagonal] = 1 / sqrt(pivot);
+    FOR_LANES (t, e, k.readers.start[i] + 1, k.readers.start[i + 1]) {
+        const amg_local reader = k.readers.column[e];
+        if (atomic_add(k.waiting + reader, -1) == 1) k.queue[atomic_add(k.queued, 1)] = reader;
+    }
+}
+
+enum { SUM_RETRIES, SUM_HOPELESS };
+
+/* A large enough shift makes any block of finite entries diagonally dominant, and then the factor exists. */
+AMG_KERNEL void factor_review_kernel(factor_args k, amg_local block, double *sums) {
+    block_attempt *attempt = k.attempt + block;
+    attempt->done = !attempt->bad_pivots;
+    if (attempt->done) return;
+    attempt->bad_pivots = 0;
+    attempt->shift = larger(2 * attempt->shift, 1e-3);
+    sums[SUM_RETRIES] += 1;
+    sums[SUM_HOPELESS] += attempt->shift >= 1e9;
 }
 
 typedef struct {

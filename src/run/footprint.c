@@ -61,8 +61,9 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g,
     double indices = (sliced ? offset_bytes * entries : 0) + maps;
     double krylov = (sliced ? 8 * entries : 0) + 8 * rows * (krylov_vectors(o) + !sliced) + maps;
     /* Schwarz's set-up holds a copy of A beside its lower triangle. The rows of the overlap are left out. */
+    const double analysis = o->backend == BACKEND_CUDA ? 11 * entries + 148 * rows : 0; /* of cuSPARSE 12.6 */
     if (o->pc == PC_ASM)
-        return system + indices + 6 * entries + 50 * rows + fmax(12 * entries, 16 * rows + krylov);
+        return system + indices + 6 * entries + 50 * rows + fmax(12 * entries, 16 * rows + krylov + analysis);
     if (o->pc != PC_AMG) return system + indices + krylov + (o->pc == PC_JACOBI ? 16 : 8) * rows;
 
     double smoother = value * entries + 6 * real * rows;

@@ -50,23 +50,39 @@ static csr lower_triangle(comm *c, const schwarz *s, const matrix *a, const doub
     return k.out;
 }
 
-static launch block_teams(const device *d, const schwarz *s) {
-    return teams(d, s->members.blocks, d->backend.warp);
+static void factor_in_waves(device *d, factor_args k) {
+    device_zero(d, k.queued, sizeof *k.queued);
+    LAUNCH_WITH(d, factor_start, each(k.l.rows), &k);
+    for (amg_local end; (end = device_read_local(d, k.queued)) > k.first; k.first = end)
+        LAUNCH_WITH(d, factor_wave, teams(d, end - k.first, d->backend.warp), &k);
 }
 
 /* Takes over the triangle. */
 static void factor(device *d, schwarz *s, csr triangle) {
-    s->factor = triangle;
-    s->factor.value = DEVICE_NEW(d, double, triangle.entries);
-    LAUNCH(d, block_factor, with_sums(block_teams(d, s), d->sums, 1), s->members, s->factor, triangle.value);
-    ledger_work(&d->ledger, 0, csr_bytes(triangle) + triangle.entries * (int64_t)sizeof *triangle.value);
-    double failed = 0;
-    device_read_sums(d, &failed, 1);
-    if (failed > 0)
+    const amg_local rows = triangle.rows;
+    factor_args k = {s->members, triangle, triangle.value};
+    k.l.value = NULL;
+    k.readers = csr_transpose(d, k.l, rows);
+    k.l.value = DEVICE_NEW(d, double, triangle.entries);
+    k.attempt = DEVICE_ZEROS(d, block_attempt, s->members.blocks);
+    k.waiting = DEVICE_NEW(d, amg_local, rows), k.queue = DEVICE_NEW(d, amg_local, rows);
+    k.queued = DEVICE_NEW(d, amg_local, 1);
+    double blocks[2] = {0};
+    do {
+        factor_in_waves(d, k);
+        LAUNCH_WITH(d, factor_review, with_sums(each(s->members.blocks), d->sums, 2), &k);
+        ledger_work(&d->ledger, 0,
+                    csr_bytes(k.l) + csr_bytes(k.readers) +
+                        triangle.entries * (int64_t)sizeof *triangle.value);
+        device_read_sums(d, blocks, 2);
+    } while (blocks[SUM_RETRIES] > 0 && blocks[SUM_HOPELESS] == 0);
+    if (blocks[SUM_HOPELESS] > 0)
         fault_set(&d->fault, AMGSCALE_BAD_INPUT,
                   "--pc asm cannot factor a block on rank %d: an entry is not finite, or dwarfs its diagonal",
                   d->rank);
-    device_free(d, triangle.value);
+    s->factor = k.l;
+    csr_free(d, &k.readers), device_free(d, triangle.value), device_free(d, k.attempt);
+    device_free(d, k.waiting), device_free(d, k.queue), device_free(d, k.queued);
 }
 
 static void plan_library_solves(device *d, schwarz *s, int launch_choice) {
@@ -99,7 +115,8 @@ static void plan_library_solves(device *d, schwarz *s, int launch_choice) {
 
 static void solve_blocks(device *d, const schwarz *s, const double *input) {
     if (!s->library.handle) {
-        LAUNCH(d, block_solve, block_teams(d, s), s->members, s->factor, s->selection.column, input, s->y);
+        LAUNCH(d, block_solve, teams(d, s->members.blocks, d->backend.warp), s->members, s->factor,
+               s->selection.column, input, s->y);
         return;
     }
     LAUNCH(d, gather, each(s->members.count), s->selection.column, input, s->y, sizeof *input);

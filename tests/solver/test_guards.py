@@ -136,11 +136,19 @@ def test_other_methods_with_extreme_entries_and_an_exact_first_step(run, ksp):
     assert run(sp.identity(64), np.ones(64), ksp=ksp, pc="none")["iterations"] <= 2
 
 
+RING = sp.csr_matrix([[1, -0.7, 0, 0.7], [-0.7, 1, -0.7, 0], [0, -0.7, 1, -0.7], [0.7, 0, -0.7, 1]])
+
+
 def test_incomplete_cholesky_survives_negative_and_zero_pivots(run):
     """The ring is positive definite, but its last pivot without fill is negative. The chain's is zero."""
-    ring = np.array([[1, -0.7, 0, 0.7], [-0.7, 1, -0.7, 0], [0, -0.7, 1, -0.7], [0.7, 0, -0.7, 1]])
-    a = sp.block_diag([sp.csr_matrix(ring)] * 7 + [laplacian(12, 1, neumann=True)])
+    a = sp.block_diag([RING] * 7 + [laplacian(12, 1, neumann=True)])
     assert run(a, a @ random_vector(a.shape[0]), pc="asm")["iterations"] <= a.shape[0]
+
+
+def test_only_the_blocks_with_a_bad_pivot_are_shifted(run):
+    """A tridiagonal block's factor is exact unless it is shifted, and only those blocks have a load."""
+    a = sp.block_diag([RING] * 12 + [laplacian(4, 1)] * 12)
+    assert run(a, random_vector(96) * (np.arange(96) >= 48), pc="asm", blocks=2)["iterations"] == 1
 
 
 def test_a_block_that_no_shift_can_factor_is_refused(backend, tmp_path):
