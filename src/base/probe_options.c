@@ -26,6 +26,7 @@ static const struct {
     {"coefficient", {NULL,       "",          "",        "",      ""}},
     {"contrast",    {NULL,       "",          "",        "",      ""}},
     {"order",       {NULL,       "",          "",        "",      ""}},
+    {"pool",        {NULL,       "",          "",        "",      ""}},
     {"memory-limit", {NULL,      "",          "",        "",      ""}},
     {"timeout",     {"60",       "",          "",        "",      "60"}},
 };

@@ -82,8 +82,12 @@ static void judge(bench *b) {
         const measurement *row = rows + i;
         if (strcmp(row->variant, OVERLAPPED) != 0) continue;
         const phrase alone = phrase_seconds(verdict_row(b, row->item, EXCHANGE)->seconds);
-        if (is_faster(row, verdict_row(b, row->item, IN_TURN)))
+        const measurement *in_turn = verdict_row(b, row->item, IN_TURN);
+        if (is_faster(row, in_turn))
             verdict_say(b, "%s hides %.0f%% of its %s.", row->item, 100 * row->share, alone.text);
+        else if (is_faster(in_turn, row))
+            verdict_say(b, "%s hides no part of its %s: overlapping costs %s more.", row->item, alone.text,
+                        phrase_seconds(row->seconds - in_turn->seconds).text);
         else
             verdict_say(b, "%s hides no measurable part of its %s.", row->item, alone.text);
     }
