@@ -162,6 +162,12 @@ def test_too_little_memory_keeps_what_was_measured(name, limit, done):
     assert len(found["experiments"]) == done
 
 
+@pytest.mark.parametrize(("name", "limit"), [("bandwidth", 3), ("transpose", 6), ("streams", 70), ("overlap", 3)])
+def test_too_little_memory_on_a_gpu(cuda, name, limit):
+    sizes = {"largest": 80000} if name in ("bandwidth", "overlap") else {}
+    assert "out of device memory" in probe(name, status=4, memory_limit=limit, pool="off", **sizes, **cuda)["message"]
+
+
 @pytest.mark.parametrize(
     ("words", "text"),
     [

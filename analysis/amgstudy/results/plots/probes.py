@@ -54,7 +54,8 @@ def experiment(record: Record, of: Row) -> Figure | None:
     axes.set_xlim(-0.5, len(items) - 0.5)
     if field == "speedup":
         style.log_axis(axes, "y", lambda value: f"{value:g}")
-        axes.set_ylabel("Speed-up over the first of its kind")
+        baselines = {row["baseline"] for row in rows}
+        axes.set_ylabel(f"Speed-up over {baselines.pop() if len(baselines) == 1 else 'the first of its kind'}")
     else:
         style.zero_axis(axes, words.percent if field == "share" else words.size, at_least=1)
         axes.set_ylabel(f"Share of {of['share_of']}" if field == "share" else "Bytes a second")
