@@ -16,19 +16,21 @@ const option probe_option_table[] = {
 static const struct {
     const char *name, *initial[AMG_COUNT(probe_names) - 1];
 } SETTINGS[] = {
-    /*               mpi         bandwidth    transpose  streams  overlap */
-    {"largest",     {"67108864", "268435456", NULL,      NULL,    "100000000"}},
-    {"repeats",     {NULL,       "15",        "15",      "15",    "15"}},
-    {"element",     {NULL,       "q1",        "q1",      "fd7",   "q1"}},
-    {"refine",      {NULL,       "7",         "7",       "5",     "7"}},
-    {"cells",       {NULL,       "",          "",        "",      ""}},
-    {"weak",        {NULL,       NULL,        NULL,      NULL,    ""}},
-    {"coefficient", {NULL,       "",          "",        "",      ""}},
-    {"contrast",    {NULL,       "",          "",        "",      ""}},
-    {"order",       {NULL,       "",          "",        "",      ""}},
-    {"pool",        {NULL,       "",          "",        "",      ""}},
-    {"memory-limit", {NULL,      "",          "",        "",      ""}},
-    {"timeout",     {"60",       "",          "",        "",      "60"}},
+    /*                mpi         bandwidth    transpose  streams  overlap */
+    {"largest",      {"67108864", "268435456", NULL,      NULL,    "100000000"}},
+    {"repeats",      {NULL,       "15",        "15",      "15",    "15"}},
+    {"element",      {NULL,       "q1",        "q1",      "fd7",   "q1"}},
+    {"refine",       {NULL,       "7",         "7",       "5",     "7"}},
+    {"cells",        {NULL,       "",          "",        "",      ""}},
+    {"matrix",       {NULL,       "",          "",        "",      ""}},
+    {"partition",    {NULL,       NULL,        NULL,      NULL,    ""}},
+    {"weak",         {NULL,       NULL,        NULL,      NULL,    ""}},
+    {"coefficient",  {NULL,       "",          "",        "",      ""}},
+    {"contrast",     {NULL,       "",          "",        "",      ""}},
+    {"order",        {NULL,       "",          "",        "",      ""}},
+    {"pool",         {NULL,       "",          "",        "",      ""}},
+    {"memory-limit", {NULL,       "",          "",        "",      ""}},
+    {"timeout",      {"60",       "",          "",        "",      "60"}},
 };
 // clang-format on
 
@@ -45,13 +47,15 @@ const char *probe_default(int probe, const option *entry) {
     return own && *own ? own : entry->initial;
 }
 
-static void set_defaults(options *o, const option *table) {
-    for (const option *entry = table; entry->name; entry++)
-        if (setting_of(o->probe, entry)) option_set(entry, o, probe_default(o->probe, entry), &(fault){0});
+static void set_defaults(options *o, const option *table, bool has_mesh) {
+    for (const option *entry = table; entry->name; entry++) {
+        const char *own = setting_of(o->probe, entry);
+        if (own && *own && (has_mesh || entry->of_problem != OF_MESH)) option_set(entry, o, own, &(fault){0});
+    }
 }
 
-void probe_defaults(options *o, int probe) {
+void probe_defaults(options *o, int probe, bool has_mesh) {
     options_defaults(o);
     o->probe = probe;
-    set_defaults(o, option_table), set_defaults(o, probe_option_table);
+    set_defaults(o, option_table, has_mesh), set_defaults(o, probe_option_table, has_mesh);
 }

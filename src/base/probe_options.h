@@ -14,6 +14,7 @@ extern const option probe_option_table[];
 bool probe_takes(int probe, const option *entry);
 const char *probe_default(int probe, const option *entry);
 
-void probe_defaults(options *o, int probe);
+/* Without a mesh, its options keep a solve's defaults, which is how --matrix wants them. */
+void probe_defaults(options *o, int probe, bool has_mesh);
 
 #endif

@@ -59,12 +59,8 @@ int named_probe(int argc, char **argv) {
     return -1;
 }
 
-bool read_probe_options(options *o, int argc, char **argv, fault *f) {
-    const int probe = named_probe(argc, argv);
-    probe_defaults(o, AMG_MAX(probe, PROBE_MPI));
-    if (probe < 0)
-        return fault_set(f, AMGSCALE_BAD_INPUT,
-                         "say what to probe: mpi, bandwidth, transpose, streams or overlap");
+static bool read_for_probe(options *o, int probe, bool has_mesh, int argc, char **argv, fault *f) {
+    probe_defaults(o, probe, has_mesh);
     list words = {0};
     for (int i = 3; i < argc; i++) LIST_ADD(&words, char *) = argv[i];
     for (const option *entry = probe_option_table; entry->name; entry++) {
@@ -78,4 +74,14 @@ bool read_probe_options(options *o, int argc, char **argv, fault *f) {
               options_read_arguments(o, (int)words.count, words.items, f);
     list_free(&words);
     return ok;
+}
+
+/* With --matrix the command line is read again, from other defaults. */
+bool read_probe_options(options *o, int argc, char **argv, fault *f) {
+    const int probe = named_probe(argc, argv);
+    if (probe < 0)
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "say what to probe: mpi, bandwidth, transpose, streams or overlap");
+    return read_for_probe(o, probe, true, argc, argv, f) &&
+           (!o->matrix[0] || read_for_probe(o, probe, false, argc, argv, f));
 }

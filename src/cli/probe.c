@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "comm/aware.h"
+#include "comm/group.h"
 #include "probe/experiments.h"
 #include "probe/mpi_probe.h"
 #include "record/collect.h"
@@ -17,6 +18,8 @@ static void open_outputs(const report *r, fault *f) {
     if (o->json) return;
     if (o->probe == PROBE_MPI)
         printf("MPI       %.200s\n", mpi_library_version());
+    else if (o->matrix[0])
+        printf("Problem   %s\n", o->matrix);
     else
         printf("Problem   %s, cells %s, refine %d, %s coefficient, %s order\n", options_choice(o, "element"),
                phrase_triple(o->cells).text, o->refine, options_choice(o, "coefficient"),
@@ -92,8 +95,8 @@ static void run_probe(report *r, fault *f) {
     r->is_probe = true;
     if (of_mpi && !prepare_mpi_probe(&r->options, ranks, f)) return;
     machine m = {0};
-    if (!machine_open(&m, MPI_COMM_WORLD, r, f) &&
-        (of_mpi || experiments_describe(r, &m.device->backend, f))) {
+    if (!machine_open(&m, MPI_COMM_WORLD, r, f) && !of_mpi) experiments_describe(r, &m.device->backend, f);
+    if (!group_agree(m.group, f)) {
         if (of_mpi) describe_mpi_probe(r);
         machine_describe(&m, (const int[3]){0}, r);
         if (m.rank == 0) open_outputs(r, f);

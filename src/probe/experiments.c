@@ -3,35 +3,40 @@
 #include "base/probe_options.h"
 #include "problem/problem.h"
 
-static bool problem_fits(options o, int ranks, fault *f) {
+static void check_problem(options o, int ranks, fault *f) {
     linear_problem problem = {0};
-    const bool fits = problem_describe(&problem, &o, ranks, f);
+    if (!f->status && problem_describe(&problem, &o, ranks, f)) problem_estimate(&problem, &o, ranks, f);
     problem_free(&problem);
-    return fits;
 }
 
-bool experiments_describe(report *r, const backend *b, fault *f) {
+static void check_backend(report *r, const backend *b, bool has_halos, fault *f) {
     const int probe = r->options.probe;
-    const bool has_halos = probe == PROBE_OVERLAP && r->setting.ranks > 1;
-    if (!b->experiments && probe != PROBE_BANDWIDTH && !has_halos)
-        return fault_set(
-            f, AMGSCALE_MACHINE, "probe %s needs CUDA, and this run has the %s back end%s%s",
-            probe_names[probe], b->name, r->setting.cpu_fallback ? ", since no GPU can be used" : "",
-            probe == PROBE_OVERLAP ? "; without CUDA, only its halos can be measured, on two ranks or more"
-                                   : "");
-    if (!b->experiments)
-        facts_add(&r->notes, "left_out",
-                  has_halos ? "the experiments on copies and tiles need CUDA, and are left out"
-                            : "cuSPARSE and cuBLAS need CUDA, and are left out");
-    else if (probe == PROBE_OVERLAP && !has_halos)
-        facts_add(&r->notes, "left_out", "the experiment on halos needs two ranks or more, and is left out");
-    r->measured = (measurement_report){.repeats = r->options.repeats,
-                                       .largest = r->options.largest ? r->options.largest : UNKNOWN_COUNT};
-    SET_TEXT(r->measured.probe, probe_names[probe]);
+    if (b->experiments) {
+        if (probe == PROBE_OVERLAP && !has_halos)
+            facts_add(&r->notes, "left_out",
+                      "the experiment on halos needs two ranks or more, and is left out");
+    } else if (has_halos)
+        facts_add(&r->notes, "left_out", "the experiments on copies and tiles need CUDA, and are left out");
+    else if (probe == PROBE_BANDWIDTH)
+        facts_add(&r->notes, "left_out", "cuSPARSE and cuBLAS need CUDA, and are left out");
+    else
+        fault_set(f, AMGSCALE_MACHINE, "probe %s needs CUDA, and this run has the %s back end%s%s",
+                  probe_names[probe], b->name, r->setting.cpu_fallback ? ", since no GPU can be used" : "",
+                  probe == PROBE_OVERLAP
+                      ? "; without CUDA, only its halos can be measured, on two ranks or more"
+                      : "");
+}
+
+void experiments_describe(report *r, const backend *b, fault *f) {
+    const options *o = &r->options;
+    const bool has_halos = o->probe == PROBE_OVERLAP && r->setting.ranks > 1;
+    r->measured =
+        (measurement_report){.repeats = o->repeats, .largest = o->largest ? o->largest : UNKNOWN_COUNT};
+    SET_TEXT(r->measured.probe, probe_names[o->probe]);
     r->setting.unknowns = r->setting.nonzeros = UNKNOWN_COUNT;
-    const bool each_has_it_whole = b->experiments || !has_halos;
-    return (!each_has_it_whole || problem_fits(r->options, 1, f)) &&
-           (!has_halos || problem_fits(r->options, r->setting.ranks, f));
+    check_backend(r, b, has_halos, f);
+    if (b->experiments || !has_halos) check_problem(*o, 1, f);
+    if (has_halos) check_problem(*o, r->setting.ranks, f);
 }
 
 static void run_bandwidth(bench *b) {

@@ -5,8 +5,8 @@
 #include "probe/bench.h"
 
 /* Local. Starts the report of a probe, with a note on what this back end or these ranks cannot do of it.
- * False, with a fault, if that is all of it, or the problem is too large. */
-bool experiments_describe(report *r, const backend *b, fault *f);
+ * Sets a fault if that is all of it, or the problem cannot be had. */
+void experiments_describe(report *r, const backend *b, fault *f);
 
 /* Collective. Runs the report's probe, and ends in agreement. */
 void experiments_run(bench *b);

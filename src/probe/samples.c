@@ -1,7 +1,7 @@
 #include "probe/samples.h"
 
 #include "problem/problem.h"
-#include "solver/solver.h"
+#include "record/collect.h"
 
 #include <stdlib.h>
 
@@ -12,6 +12,8 @@ linear_system sample_system(bench *b, comm *c) {
     linear_system system = {0};
     if (!f->status) problem_describe(&problem, &o, c->size, f);
     if (!comm_agree(c) && !problem_load(&problem, &o, c->mpi, f)) system = problem_assemble(c, &problem);
+    if (!f->status && problem.unknowns > b->report->setting.unknowns) collect_problem(b->report, &problem);
+    b->report->setting.grid[0] = '\0'; /* the experiments do not share one */
     problem_free(&problem);
     comm_agree(c);
     return system;

@@ -7,12 +7,15 @@ import h5py
 import pytest
 from faulty import amgstudy, faulty, said
 from harness import amgscale, on_gpu, solve
+from matrix_files import laplacian, petsc
 
 SMALL = {"element": "q1", "cells": "3,2,2", "refine": 3, "repeats": 3}
 
 
 def probe(name, ranks=1, env=None, status=0, **options):
-    done = amgscale("probe", name, "--json", ranks=ranks, env=env, **{**SMALL, **options})
+    done = amgscale(
+        "probe", name, "--json", ranks=ranks, env=env, **({"repeats": 3} if "matrix" in options else SMALL) | options
+    )
     assert done.returncode == status, done.stderr
     found = json.loads(done.stdout)
     found["verdicts"] = {each["name"]: each["verdict"] for each in found["experiments"]}
@@ -93,6 +96,15 @@ def test_copies_and_tiles(cuda, problem):
     tiled, ours = (rows["tiles", "level 0", f"{name}, mixed"] for name in ("tiles by asynchronous copies", "no tiles"))
     assert f"mixed precision, {'yes' if is_faster(tiled, ours) else 'no'}:" in found["verdicts"]["tiles"]
     assert "two ranks" in found["notes"]["left_out"]
+
+
+@pytest.mark.parametrize(("name", "experiment"), [("bandwidth", "products"), ("overlap", "halos")])
+def test_a_matrix_from_a_file(tmp_path, name, experiment):
+    a = laplacian(12)
+    (tmp_path / "a").write_bytes(petsc(a))
+    found = probe(name, 2, matrix=tmp_path / "a", largest=800, backend="cpu")
+    assert (found["unknowns"], found["nonzeros"]) == (12**3, a.nnz)
+    assert distinct(found, experiment, "size")[0] == (a.nnz if name == "bandwidth" else 4 * 12**2)
 
 
 def test_transpose(cuda):
@@ -177,6 +189,8 @@ def test_too_little_memory_on_a_gpu(cuda, name, limit):
         ("probe streams --largest 8", "probe streams has no option --largest"),
         ("probe mpi --repeats 5", "probe mpi has no option --repeats"),
         ("probe bandwidth --refine 12 --backend cpu", "overflow"),
+        ("probe bandwidth --matrix absent.mtx --backend cpu", "absent.mtx"),
+        ("probe bandwidth --matrix absent.mtx --refine 7 --backend cpu", "cannot go with --matrix"),
     ],
 )
 def test_bad_usage(words, text):
