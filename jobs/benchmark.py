@@ -5,6 +5,7 @@
   coefficient  the same cases with --coefficient random
   order        the same cases with --order random
   size         q2 at refine 6 and 7 on one GPU
+  kokkos       the four cases with --backend kokkos, beside cuda
   cpu          two cases on 1 and 2 CPU ranks, against their targets
   ranks        one case on 1 to 16 CPU ranks
   messages     a weak study on 8 to 64 ranks, by counts; needs h5py
@@ -174,6 +175,17 @@ def size(bench: Bench) -> None:
         row(case, f"{unknowns:,}", ours, bench.judge(peak / 1e9, ".1f", most=32), *growth)
 
 
+def kokkos(bench: Bench) -> None:
+    heading("Case", "`cuda`", "`kokkos`", "Same levels", "Solve over `cuda`'s", "Set-up over `cuda`'s")
+    for case in GPU_CASES:
+        cuda, other = (bench.ours(case, 1, f"--backend={name}") for name in ("cuda", "kokkos"))
+        sizes = {tuple((x["rows"], x["nonzeros"]) for x in times.summary["levels"]) for times in (cuda, other)}
+        bench.missed |= len(sizes) > 1 or abs(cuda.summary["iterations"] - other.summary["iterations"]) > 1
+        solve = bench.judge(other.solve / cuda.solve, ".2f", most=1.3)
+        setup = bench.judge(other.setup / cuda.setup, ".2f", most=2)
+        row(case, cuda, other, "yes" if len(sizes) == 1 else "no", solve, setup)
+
+
 def cpu(bench: Bench, cases: list[Case], counts: list[int], least: float | None) -> None:
     peers = [peer for peer in bench.peers if peer != "amgx"]
     heading("Case", "Ranks", "amgscale", *peers, "Solve lead", "Set-up lead")
@@ -243,6 +255,7 @@ TABLES: dict[str, Callable[[Bench], None]] = {
     "coefficient": lambda bench: gpu(bench, "--coefficient=random"),
     "order": lambda bench: gpu(bench, "--order=random"),
     "size": size,
+    "kokkos": kokkos,
     "cpu": partial(cpu, cases=CPU_CASES, counts=[1, 2], least=1.5),
     "ranks": partial(cpu, cases=CPU_CASES[:1], counts=[1, 2, 4, 8, 16], least=None),
     "messages": messages,
