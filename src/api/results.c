@@ -82,9 +82,10 @@ static const column_spec *find_field(amgscale_solver *s, const char *name, bool 
 static void get_number(amgscale_solver *s, const char *name, double *number) {
     const void *owner = NULL;
     const column_spec *field = NULL;
+    const char *counter = inside(name, "counters");
     *number = NAN;
-    if (inside(name, "counters"))
-        get_counter(s, inside(name, "counters"), number);
+    if (counter)
+        get_counter(s, counter, number);
     else if (text_same_name(name, "levels"))
         *number = s->levels == UNKNOWN_COUNT ? NAN : (double)s->levels;
     else if ((field = find_field(s, name, false, &owner)) && s->machine.device)
@@ -101,11 +102,12 @@ static void get_text(amgscale_solver *s, const char *name, const char **text) {
     const void *owner = NULL;
     const column_spec *field = NULL;
     const option *entry = NULL;
+    const char *note = inside(name, "notes"), *option_name = inside(name, "options");
     *text = "";
-    if (inside(name, "notes"))
-        *text = facts_find(&s->report.notes, inside(name, "notes"));
-    else if (inside(name, "options")) {
-        if ((entry = handle_find_option(inside(name, "options"), &s->fault)))
+    if (note)
+        *text = facts_find(&s->report.notes, note);
+    else if (option_name) {
+        if ((entry = handle_find_option(option_name, &s->fault)))
             *text = option_text(entry, &s->asked, &s->text);
     } else if ((field = find_field(s, name, true, &owner)))
         *text = (const char *)owner + field->offset;
