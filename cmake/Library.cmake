@@ -44,6 +44,11 @@ target_include_directories(amgscale_shared INTERFACE $<BUILD_INTERFACE:${PROJECT
 # MPI and the thread of --timeout keep pointers to its functions, so it must not be unloaded.
 target_link_options(amgscale_shared PRIVATE LINKER:-z,nodelete)
 export_only_our_prefix(amgscale_shared)
+# Kokkos needs the CUDA driver's library, which a login node lacks.
+if(TARGET amgscale_kokkos AND "CUDA" IN_LIST Kokkos_DEVICES)
+  set(client_link_flags -Wl,--allow-shlib-undefined)
+  target_link_options(amgscale_shared INTERFACE ${client_link_flags})
+endif()
 
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/amgscale)
