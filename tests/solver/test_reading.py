@@ -26,9 +26,8 @@ def outcomes(request, tmp_path_factory):
     cases |= {("matrix", name): {"matrix": bad[0]} for name, bad in samples.BAD_MATRICES.items()}
     cases |= {("rhs", name): {"matrix": CLEAN, "rhs": bad[0]} for name, bad in samples.BAD_VECTORS.items()}
     folder = tmp_path_factory.mktemp("files")
-    return solve_files(
-        folder, cases, request.param, finding_leaks() if request.param == 1 else {}, backend="emulated"
-    ) | {"folder": folder}
+    env = finding_leaks() if request.param == 1 else {}
+    return solve_files(folder, cases, request.param, env, backend="emulated") | {"folder": folder}
 
 
 def test_the_clean_files_are_read_exactly(outcomes):
