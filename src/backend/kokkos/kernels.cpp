@@ -28,7 +28,7 @@ struct division {
     size_t stride;    // between the teams' fast scratch
     double *partials; // of each sum, one for each warp, most_partials apart
 
-    int warps() const { return full + (rest_lanes > 0); }
+    KOKKOS_INLINE_FUNCTION int warps() const { return full + (rest_lanes > 0); }
 
     // Fast memory holds the lanes' offers, and then the teams' scratch.
     static constexpr size_t offer_bytes = has_shuffles ? 0 : sizeof(uint32_t) * widest_warp;
@@ -91,17 +91,27 @@ template <class Work> struct warps_as_teams {
 
 // Team j adds up the partials of sum j. The result stays in device memory, so the host does not wait for it.
 struct add_partials {
-    launch how;
-    const double *partials;
-    int warps;
+    division by;
+    static constexpr int most_lanes = 1024, narrowest_warp = 32;
+    static constexpr size_t fast_bytes = sizeof(double) * most_lanes / narrowest_warp;
 
     KOKKOS_FORCEINLINE_FUNCTION void operator()(const team_policy::member_type &member) const {
-        const int j = member.league_rank();
+        const int j = member.league_rank(), rank = member.team_rank(), lanes = member.team_size();
         double total = 0;
-        for (int warp = member.team_rank(); warp < warps; warp += member.team_size())
-            total += partials[j * most_partials + warp];
-        member.team_reduce(Kokkos::Sum<double>(total));
-        if (!member.team_rank()) how.sums[j] = total + (how.add ? how.sums[j] : 0);
+        for (int warp = rank; warp < by.warps(); warp += lanes)
+            total += by.partials[j * most_partials + warp];
+        if constexpr (has_shuffles) { // with one barrier, where team_reduce has ten
+            const warp_view warp = {nullptr, by.warp, rank & (by.warp - 1), by.warp, nullptr};
+            auto *of_warp = static_cast<double *>(
+                member.team_shmem().get_shmem_aligned(size_t{fast_bytes}, sizeof(double)));
+            total = warp.sum_to_first(total);
+            if (!warp.lane) of_warp[rank >> by.warp_bits] = total;
+            member.team_barrier();
+            if (rank < by.warp) total = warp.sum_to_first(rank < lanes >> by.warp_bits ? of_warp[rank] : 0);
+        } else {
+            member.team_reduce(Kokkos::Sum<double>(total));
+        }
+        if (!rank) by.how.sums[j] = total + (by.how.add ? by.how.sums[j] : 0);
     }
 };
 
@@ -137,9 +147,12 @@ static division divide(const kokkos_state &s, launch how) {
 static int finish_sums(const kokkos_state &s, const division &by) {
     static const std::string label = "amgscale::add_partials";
     if (!by.how.sum_count) return 0;
-    const int lanes = !on_gpu ? 1 : by.warps() > 1024 ? 1024 : s.warp;
-    return start(s, label, team_policy(by.how.sum_count, lanes),
-                 add_partials{by.how, s.partials, by.warps()});
+    team_policy teams(by.how.sum_count, !on_gpu                   ? 1
+                                        : by.warps() > 8 * s.warp ? add_partials::most_lanes
+                                                                  : s.warp);
+    return start(s, label,
+                 teams.set_scratch_size(0, Kokkos::PerTeam(add_partials::fast_bytes + sizeof(double))),
+                 add_partials{by});
 }
 
 // A barrier needs every lane of a Kokkos team, so the last warp has a launch of its own.
@@ -162,6 +175,8 @@ template <class Kernel> const typename Kernel::args &args_of(const void *args) {
 template <class Kernel, bool Teams = true>
 int launch_warps(void *state, const launch *how, const void *args) {
     using Work = warp_of_rows<Kernel, Teams>;
+    // The dense solve never fills a GPU. Told so, a compiler spends registers to keep more loads in flight.
+    using range = bounded_range<std::is_same_v<typename Kernel::args, dense_solve_args>>;
     const kokkos_state &s = state_of(state);
     const Work work = {args_of<Kernel>(args), divide(s, *how)};
     if (how->scratch_bytes && s.graph)
@@ -171,7 +186,7 @@ int launch_warps(void *state, const launch *how, const void *args) {
         if (how->scratch_bytes || !has_shuffles) started = start_as_teams(Kernel::label(), work);
     if constexpr (has_shuffles)
         if (!how->scratch_bytes)
-            started = start(s, Kernel::label(), range_policy(0, work.by.full * s.warp + work.by.rest_lanes),
+            started = start(s, Kernel::label(), range(0, work.by.full * s.warp + work.by.rest_lanes),
                             warps_in_range<Work>{work});
     return started + finish_sums(s, work.by);
 }

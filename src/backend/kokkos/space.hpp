@@ -11,7 +11,10 @@ extern "C" {
 using space = Kokkos::DefaultExecutionSpace;
 using memory = space::memory_space;
 // Without the bound, Kokkos may take blocks so large that a small launch reaches few of a GPU's processors.
-using range_policy = Kokkos::RangePolicy<space, Kokkos::IndexType<amg_local>, Kokkos::LaunchBounds<256>>;
+template <unsigned LeastBlocks>
+using bounded_range =
+    Kokkos::RangePolicy<space, Kokkos::IndexType<amg_local>, Kokkos::LaunchBounds<256, LeastBlocks>>;
+using range_policy = bounded_range<0>;
 using team_policy = Kokkos::TeamPolicy<space>;
 template <class Item, class Memory = memory>
 using array = Kokkos::View<Item *, Memory, Kokkos::MemoryUnmanaged>;
