@@ -31,5 +31,6 @@ run_tests() {
   cores=$(nproc)
   # The tests start Python hundreds of times, and each would compile amgstudy afresh.
   unset PYTHONDONTWRITEBYTECODE
-  AMGSCALE_BUILD=build/$1 python3 -m pytest --quiet --numprocesses "$((cores < 6 ? cores : 6))" "${@:2}"
+  # One worker more than cores, since many tests wait for a timeout or a scheduler.
+  AMGSCALE_BUILD=build/$1 python3 -m pytest --quiet --dist worksteal --numprocesses "$((cores < 6 ? cores + 1 : 6))" "${@:2}"
 }
