@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 
 void *host_alloc(size_t count, size_t size) {
@@ -57,6 +58,11 @@ bool host_find_line(const char *path, const char *prefix, char *rest, size_t siz
     fclose(file);
     if (found) snprintf(rest, size, "%.*s", (int)strcspn(line + strlen(prefix), "\n"), line + strlen(prefix));
     return found;
+}
+
+bool host_is_regular_file(const char *path) {
+    struct stat status;
+    return !stat(path, &status) && S_ISREG(status.st_mode);
 }
 
 static size_t find_number(const char *path, const char *prefix, size_t unit) {

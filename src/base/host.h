@@ -27,6 +27,8 @@ double host_seconds(void);
 /* Copies the rest of the first line of a file that starts with `prefix`. False if there is none. */
 bool host_find_line(const char *path, const char *prefix, char *rest, size_t size);
 
+bool host_is_regular_file(const char *path);
+
 /* Memory that this node, or this job's control group, can still give. SIZE_MAX if unknown. */
 size_t host_available_bytes(void);
 

@@ -1,5 +1,6 @@
 #include "base/probe_options.h"
 #include "cli/commands.h"
+#include "comm/aware.h"
 #include "record/record.h"
 
 #include <string.h>
@@ -22,6 +23,8 @@ static bool take_option(const option *entry, options *o, int count, char **words
 static bool read_with_config(options *o, int count, char *const *words, fault *f) {
     if (!options_read_arguments(o, count, words, f)) return false;
     if (!o->config[0]) return true;
+    /* Only rank 0's options count, and MPICH's launcher never closes the input of the others. */
+    if (launcher_rank() > 0 && !host_is_regular_file(o->config)) return true;
     return record_or_file_read_options(o, o->config, f) && options_read_arguments(o, count, words, f);
 }
 

@@ -3,18 +3,12 @@
 #include "cli/job.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
-/* A pipe can be read only once, and that is done. */
-static bool is_regular_file(const char *path) {
-    struct stat status;
-    return !stat(path, &status) && S_ISREG(status.st_mode);
-}
-
-/* The file's name comes first, for the record. Its options are among those that follow. */
+/* The file's name comes first, for the record. Its options are among those that follow.
+ * A pipe can be read only once, and that is done. */
 static amgscale_status hand_over(amgscale_solver *s, const options *o) {
     amgscale_status status =
-        is_regular_file(o->config) ? amgscale_set_option(s, "config", o->config) : AMGSCALE_OK;
+        host_is_regular_file(o->config) ? amgscale_set_option(s, "config", o->config) : AMGSCALE_OK;
     for (const option *entry = option_table; entry->name && !status; entry++) {
         phrase buffer;
         const char *value = option_text(entry, o, &buffer), *present = NULL;

@@ -3,12 +3,10 @@
 #include <hdf5.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 bool record_is_hdf5(const char *path) {
     char start[4] = "";
-    struct stat status;
-    if (stat(path, &status) || !S_ISREG(status.st_mode)) return false; /* a look would drain a pipe */
+    if (!host_is_regular_file(path)) return false; /* a look would drain a pipe */
     FILE *file = fopen(path, "rb");
     if (!file) return false;
     bool found =

@@ -13,7 +13,7 @@ _BY_SCHEDULER = {
 }
 _CANCELLED = re.compile(r"\*\*\* (JOB|STEP) .* CANCELLED AT|type=\"?cancel")
 _FIRST_TASK_TO_END = re.compile(r"^srun: error: .*: tasks? [\d,-]+: (.*?)(?: \(core dumped\))?$", re.MULTILINE)
-_SIGNAL = re.compile(r"(?:exited on|died from|killed by) signal:? (\d+)", re.IGNORECASE)
+_SIGNAL = re.compile(r"(?:exited on |died from |killed by |EXIT STRING: .*\()signal:? (\d+)", re.IGNORECASE)
 
 
 def _by_scheduler(text: str) -> str:
