@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from harness import BUILD, ROOT, amgscale, launch, with_preloads
+from harness import BUILD, ROOT, amgscale, build_facts, launch, with_preloads
 
 WRAPPER = BUILD / "tests" / "libfaulty_mpi.so"
 # Two levels send messages, and the second one uses fewer ranks.
@@ -16,6 +16,11 @@ def faulty(action=None, **conditions):
     names = {"sender": "from", "receiver": "to"}
     variables = {f"FAULTY_MPI_{names.get(name, name).upper()}": str(value) for name, value in conditions.items()}
     return {"LD_PRELOAD": str(WRAPPER), **({"FAULTY_MPI": action} if action else {}), **variables}
+
+
+def timed_out(done):
+    """MPICH's launcher gives the signal with which it ends the ranks that are left, if there are any."""
+    return done.returncode == 4 or (done.returncode == 9 and build_facts()["mpi"] == "MPICH")
 
 
 def said(done):

@@ -6,7 +6,7 @@ import re
 import h5py
 import numpy as np
 import pytest
-from faulty import PROBLEM, faulty, run_solve, said
+from faulty import PROBLEM, faulty, run_solve, said, timed_out
 from harness import BUILD, amgscale, flags, launch
 
 DIRECT = {"backend": "emulated", "gpu_aware": "on"}
@@ -45,7 +45,7 @@ def test_the_first_corrupt_message_is_named_and_recorded(tmp_path, condition):
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_a_timeout_says_who_waits_for_whom(condition):
     done = run_solve(4, faulty("drop", **CONDITIONS[condition]), timeout=2, **DIRECT)
-    assert done.returncode == 4
+    assert timed_out(done)
     line = r"rank (\d) timed out after 2[.\d]* s in exchange (\d+) of device buffers \(\w+, level \d, \w+\)"
     waits = re.findall(line + r"; it waits for (\d+) bytes from rank (\d)", done.stderr)
     receiver, _, size, sender = min(([*map(int, wait)] for wait in waits), key=lambda wait: wait[1])
@@ -54,7 +54,7 @@ def test_a_timeout_says_who_waits_for_whom(condition):
 
 def test_a_timeout_also_ends_a_reduction():
     done = run_solve(2, faulty("stall"), timeout=1)
-    assert done.returncode == 4
+    assert timed_out(done)
     assert re.match(r"rank \d timed out after 4[.\d]* s in a reduction after exchange \d+ \(setup_cold", said(done)[0])
 
 

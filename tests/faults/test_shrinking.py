@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from faulty import amgstudy, faulty, replay, rows, run_solve, shell
+from faulty import amgstudy, faulty, replay, rows, run_solve, shell, timed_out
 from harness import ROOT
 
 KINDS = {"corrupt": "corrupt", "drop": "hang", "crash": "crash"}
@@ -53,7 +53,7 @@ def test_a_size_threshold_is_found_by_a_job_that_is_resumed(good_record, tmp_pat
 def test_the_record_of_a_run_that_hung_shrinks(tmp_path):
     """The run ends in its first exchange, so all that is known of it is its ranks' last words."""
     env = faulty("drop", sender=1, receiver=0)
-    assert run_solve(8, env, timeout=2, out=tmp_path / "run.h5").returncode == 4
+    assert timed_out(run_solve(8, env, timeout=2, out=tmp_path / "run.h5"))
     shrink(tmp_path / "run.h5", tmp_path, env, timeout=1)
     assert (only_message(tmp_path), len(rows(tmp_path / "shrunk", "rank"))) == ([1, 0, 1], 2)
     assert_fails_only_with(tmp_path, env)

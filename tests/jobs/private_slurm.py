@@ -7,6 +7,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from harness import build_facts
 from workspace import wait_until
 
 PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
@@ -23,7 +24,7 @@ SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
-MpiDefault=pmix
+MpiDefault={interface}
 MailProg=/bin/true
 KillWait=5
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
@@ -65,7 +66,8 @@ def cluster():
     with ExitStack() as stack:
         # pytest's own folders are too deep for the path of a socket.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
-        (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder))
+        interface = "pmi2" if build_facts()["mpi"] == "MPICH" else "pmix"
+        (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder, interface=interface))
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o600)
         files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]

@@ -9,7 +9,7 @@ from amgstudy.jobs.run import run_study
 from amgstudy.jobs.sites import installed_sites
 from amgstudy.jobs.status import case_states
 from amgstudy.jobs.tables import read_file
-from harness import ROOT, amgscale
+from harness import ROOT, amgscale, build_facts
 from workspace import AWKWARD, SMALL
 
 needs_shellcheck = pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is not installed")
@@ -70,8 +70,9 @@ def test_the_queue_can_depend_on_the_nodes(work):
 
 
 def test_a_case_too_large_for_the_gpus_is_refused(work):
+    flags = [] if "cuda" in build_facts()["backends"] else ["--dry-run"]  # or the missing back end is refused first
     done = work.run(
-        'kind = "weak"\nsite = "perlmutter"\nranks = 8\n[options]\nrefine = [6, 7]\ncells = "2,1,1"', status=2
+        'kind = "weak"\nsite = "perlmutter"\nranks = 8\n[options]\nrefine = [6, 7]\ncells = "2,1,1"', *flags, status=2
     )
     assert "8 ranks, refine=7: needs about" in done.stderr
     assert "perlmutter has 40 GiB" in done.stderr

@@ -143,6 +143,7 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status) {
 
 /* test_counters.py checks that the program imports no call that communicates and is missing here. */
 // clang-format off
+SEND(MPI_Send)
 SEND(MPI_Ssend)
 ISEND(MPI_Isend)
 ISEND(MPI_Issend)

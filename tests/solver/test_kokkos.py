@@ -54,6 +54,7 @@ def test_more_lanes_than_threads_are_refused(kokkos):
 CRAY = """#include <string.h>
 int MPI_Get_library_version(char *text, int *length) { *length = strlen(strcpy(text, "CRAY MPICH 8")); return 0; }
 """
+MPICH_HAS_CUDA = "int MPIX_GPU_query_support(int kind, int *supported) { *supported = !kind; return 0; }"
 QUERIES = "int MPIX_Query_cuda_support(void) {{ return {}; }} int MPIX_Query_{}_support(void) {{ return {}; }}"
 
 
@@ -64,7 +65,7 @@ QUERIES = "int MPIX_Query_cuda_support(void) {{ return {}; }} int MPIX_Query_{}_
         ("libmpi_gtl_cuda.so", CRAY, 1, 0),
         ("librocm_aware.so", QUERIES.format(0, "rocm", 1), 0, 1),
         ("libhip_aware.so", QUERIES.format(0, "hip", 1), 0, 1),
-        ("libcuda_aware.so", QUERIES.format(1, "rocm", 0), 1, 0),
+        ("libcuda_aware.so", QUERIES.format(1, "rocm", 0) + MPICH_HAS_CUDA, 1, 0),
     ],
     ids=["cray-hsa", "cray-nvidia", "open-mpi-rocm", "mpich-hip", "open-mpi-nvidia"],
 )

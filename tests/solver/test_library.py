@@ -96,7 +96,7 @@ def test_the_program_is_a_client():
     used = symbols(objects[0], "--undefined-only")
     assert {"amgscale_create", "amgscale_set_option", "amgscale_measure"} <= used
     assert used & symbols(BUILD / "libamgscale_internal.a", "--defined-only", "-A") == {
-        *("option_table", "option_text", "phrase_of", "fault_set")
+        *("option_table", "option_text", "phrase_of", "host_is_regular_file", "fault_set")
     }
 
 

@@ -58,6 +58,7 @@ def test_the_record_holds_the_summary(machine, tmp_path):
 def test_provenance(tmp_path):
     env = {"UCX_EXAMPLE": "kept", "FI_EXAMPLE_TOKEN": "hidden", "PRIVATE": "hidden", "SLURM_JOB_ID": "42"}
     env |= {"LOADEDMODULES": "gcc/12:cuda/13", "OMPI_MCA_plm": "rsh", "OMPI_MCA_ras": "^slurm"}
+    env["UCX_WARN_UNUSED_ENV_VARS"] = "n"  # it would warn on standard output
     out = tmp_path / "it's a run.h5"
     solve(env=env, out=out, refine=1, backend="cpu")
     assert b"hidden" not in out.read_bytes()
