@@ -73,6 +73,9 @@ typedef struct {
     size_t total_bytes;
 } device_identity;
 
+/* From the 16 bytes of an NVIDIA GPU, as nvidia-smi spells them. */
+void identity_set_uuid(device_identity *id, const char *bytes);
+
 typedef struct {
     const char *name;
     bool is_gpu;

@@ -4,6 +4,8 @@
 #include "backend/emulated/emulated.h"
 #include "base/options.h"
 
+#include <stdio.h>
+
 #ifdef AMGSCALE_HAVE_CUDA
 #include "backend/cuda/entry.h"
 enum { HAVE_CUDA = 1 };
@@ -47,6 +49,14 @@ static const char *kokkos_version(void) { return ""; }
 
 static bool kokkos_runs_on_host(void) { return false; }
 #endif
+
+void identity_set_uuid(device_identity *id, const char *bytes) {
+    char *end = id->uuid + snprintf(id->uuid, sizeof id->uuid, "GPU");
+    for (int i = 0; i < 16; i++) {
+        bool dash = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        end += snprintf(end, 4, "%s%02x", dash ? "-" : "", (unsigned char)bytes[i]);
+    }
+}
 
 bool backend_is_built(int kind) {
     return kind == BACKEND_CPU || kind == BACKEND_EMULATED || (kind == BACKEND_CUDA && HAVE_CUDA) ||

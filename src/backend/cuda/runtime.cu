@@ -34,12 +34,7 @@ void describe(int gpu, device_identity *id) {
     cudaDeviceProp properties;
     check(cudaGetDeviceProperties(&properties, gpu), "cudaGetDeviceProperties");
     snprintf(id->name, sizeof id->name, "%s", properties.name);
-    char *end = id->uuid + snprintf(id->uuid, sizeof id->uuid, "GPU");
-    for (int i = 0; i < 16; i++) {
-        bool dash = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-        end +=
-            snprintf(end, 4, "%s%02x", dash ? "-" : "", static_cast<unsigned char>(properties.uuid.bytes[i]));
-    }
+    identity_set_uuid(id, properties.uuid.bytes);
     check(cudaDeviceGetPCIBusId(id->pci, sizeof id->pci, gpu), "cudaDeviceGetPCIBusId");
     id->total_bytes = properties.totalGlobalMem;
     int runtime = 0, driver = 0;

@@ -130,6 +130,7 @@ template <class Properties> void describe_gpu(backend *b, gpu_runtime runtime, c
 void describe_space([[maybe_unused]] backend *b) {
 #if defined(KOKKOS_ENABLE_CUDA)
     describe_gpu(b, GPU_CUDA, space().cuda_device_prop());
+    identity_set_uuid(&b->identity, space().cuda_device_prop().uuid.bytes);
     b->gpu_number = space().cuda_device();
 #elif defined(KOKKOS_ENABLE_HIP)
     describe_gpu(b, GPU_HIP, space::hip_device_prop());
