@@ -31,7 +31,7 @@ static void close_outputs(report *r, fault *f) {
     if (r->status == RUN_FAILED) *f = r->fault;
     if (o->out[0] && !record_write(r, o->out, true, f)) o->out[0] = '\0';
     if (r->finished && (o->print || o->json)) {
-        (o->json ? json_print_report : print_results)(stdout, r);
+        (o->json ? json_print_report : print_results)(o->json ? json_standard_output() : stdout, r);
         fflush(stdout);
     }
     if (!f->status) *f = r->fault;

@@ -5,6 +5,7 @@
 #include "comm/group.h"
 #include "comm/last_words.h"
 #include "comm/watch.h"
+#include "record/json.h"
 
 #include <stdlib.h>
 
@@ -22,11 +23,13 @@ bool job_start(options *o, fault *f) {
     if (f->status && launcher_rank() < 0) return false;
     if (!f->status && wants_gpu(o) && launcher_node_rank() >= 0)
         backend_choose_gpu_early(launcher_node_rank());
+    if (o->json) json_claim_standard_output();
     MPI_Init(NULL, NULL);
     watch_errors(MPI_COMM_WORLD);
     /* Other ranks may have seen another config file, or none. */
     group_broadcast(MPI_COMM_WORLD, 0, o, sizeof *o);
     group_broadcast(MPI_COMM_WORLD, 0, f, sizeof *f);
+    if (o->json) json_claim_standard_output();
     if (!f->status && wants_gpu(o)) choose_gpu();
     return !f->status;
 }

@@ -32,7 +32,7 @@ static void close_outputs(const report *r, fault *f) {
     *f = r->fault;
     const bool recorded = o->out[0] && record_write(r, o->out, true, f);
     if (o->json) {
-        json_print_probe(stdout, r);
+        json_print_probe(json_standard_output(), r);
     } else {
         measurements_explain(stdout, &r->measured);
         if (recorded) printf("Record    %s\n", o->out);

@@ -1,7 +1,20 @@
 #include "record/json.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <unistd.h>
+
+static FILE *claimed;
+
+void json_claim_standard_output(void) {
+    if (claimed) return;
+    const int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    claimed = copy < 0 ? NULL : fdopen(copy, "w");
+    if (claimed) dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+FILE *json_standard_output(void) { return claimed ? claimed : stdout; }
 
 static void quote(FILE *out, const char *text) {
     fputc('"', out);
@@ -95,6 +108,7 @@ static void close_report(json *j, const report *r, const char *table, const colu
     print_table(j, table, columns, rows, row_size);
     json_close(j, '}');
     fputc('\n', j->out);
+    fflush(j->out);
 }
 
 static void print_audit(json *j, const audit_report *a) {

@@ -23,7 +23,12 @@ void json_bool(json *j, const char *name, bool value);
 void json_fields(json *j, const column_spec *columns, const void *object);
 void json_facts(json *j, const list *facts);
 
-/* The summary that --json prints. */
+/* Sends all that others write to standard output to standard error, as MPI libraries log there. Only the
+ * stream below still reaches the real one. For the program, not for the library. */
+void json_claim_standard_output(void);
+FILE *json_standard_output(void);
+
+/* The summary that --json prints, and flushes. */
 void json_print_report(FILE *out, const report *r);
 void json_print_probe(FILE *out, const report *r);
 

@@ -99,6 +99,13 @@ def test_bad_usage(words, text):
     assert text in done.stderr
 
 
+@pytest.mark.parametrize("words", ["solve --refine 2 --solves 1", "probe mpi --largest 8"])
+def test_an_mpi_that_logs_to_standard_output_does_not_spoil_the_json(words):
+    done = amgscale(*words.split(), ranks=2, env=faulty("chatter"), backend="cpu", json=True)
+    assert json.loads(done.stdout)["ranks"] == 2
+    assert "a warning" in done.stderr
+
+
 def test_on_a_gpu(cuda):
     done = probe(json=True, **cuda)
     assert done.returncode == 0, done.stderr

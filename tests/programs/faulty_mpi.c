@@ -1,9 +1,10 @@
 /* A PMPI wrapper that makes MPI_Isend go wrong, as a faulty GPU-aware MPI does. Like a fault in the path of
  * device buffers, it spares the communicator that carries amgscale's checksums.
  *
- * FAULTY_MPI says what it does: corrupt (inverts the last byte), zero (the first 8 bytes), drop, crash, or
- * error (calls the error handler). Two more leave MPI_Isend alone: miscount adds 1 to the number in an
- * MPI_Issend, and stall never returns from a sum. These variables have the prefix FAULTY_MPI_:
+ * FAULTY_MPI says what it does: corrupt (inverts the last byte), zero (the first 8 bytes), drop, crash,
+ * error (calls the error handler), or chatter (on standard output). Two more leave MPI_Isend alone: miscount
+ * adds 1 to the number in an MPI_Issend, and stall never returns from a sum. These variables have the prefix
+ * FAULTY_MPI_:
  *
  * ABOVE=N          only messages of more than N bytes
  * FROM=R, TO=R     only those from, or to, this rank of the job
@@ -93,6 +94,7 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype type, int dest, int tag, 
         has_hit = 1;
         if (does("crash")) *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 0;
         if (does("error")) PMPI_Comm_call_errhandler(comm, MPI_ERR_INTERN);
+        if (does("chatter")) puts("a warning");
         if (does("drop")) dest = MPI_PROC_NULL;
         if (does("corrupt") || does("zero")) buf = damaged(buf, bytes);
     }
