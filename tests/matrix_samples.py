@@ -77,6 +77,12 @@ MATRICES = {
     "lower": market(N, LOWER, "real symmetric"),
     "upper": market(N, UPPER, "real symmetric"),
     "mixed_triangles": market(N, [(j, i, v) if i % 2 else (i, j, v) for i, j, v in LOWER], "real symmetric"),
+    "shares_in_each_triangle": market(
+        N,
+        [(i, j, v if i <= 2 or i == j else v / 2) for i, j, v in LOWER]
+        + [(j, i, v / 2) for i, j, v in LOWER if j != i > 2],
+        "real symmetric",
+    ),
     "array": market_array(N, N, A.toarray().ravel()),
     "symmetric_array": market_array(N, N, A.toarray()[np.triu_indices(N)], "symmetric"),
     "gzip": gzip.compress(CLEAN),
@@ -149,6 +155,11 @@ BAD_MATRICES = {
     "unsymmetric": (with_line(DIAGONAL - 1, "30 29 -1.2"), DIAGONAL - 1, "(30, 29) is -1.2, but (29, 30) is -1.25"),
     "one_triangle": (market(N, LOWER), 4, "only one triangle"),
     "both_triangles": (market(N, ENTRIES, "real symmetric"), 0, "stores both triangles"),
+    "both_triangles_up_to_rounding": (
+        market(N, [(1, N, 1e-17), *((i, j, v * (1 + 5e-6 * (i > j))) for i, j, v in ENTRIES)], "real symmetric"),
+        0,
+        "stores both triangles",
+    ),
     "dirichlet_rows_only": (market(N, triples(DIRICHLET)), 4, "columns of Dirichlet rows"),
     "utf16": (CLEAN.decode().encode("utf-16"), 0, "UTF-16"),
     "tar": (tar(CLEAN), 0, "tar archive"),

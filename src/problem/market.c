@@ -101,10 +101,33 @@ static bool read_round(reader *r, fault *f) {
     return total[0];
 }
 
-/* Adds up to zero if each entry off the diagonal has a partner across it. */
+/* Sums over the entries off the diagonal, in which an entry and its partner across it cancel. */
 typedef struct {
-    uint64_t count, balance;
+    uint64_t below, above;
+    uint64_t places;           /* of their hashes */
+    double values[2], squares; /* the first with random weights */
 } triangles;
+
+static void triangles_add(triangles *t, matrix_entry e) {
+    const bool below = e.row > e.column;
+    const uint64_t pair =
+        hash_key(hash_key((amg_key)AMG_MAX(e.row, e.column)) + (amg_key)AMG_MIN(e.row, e.column));
+    t->below += below, t->above += !below;
+    t->places += below ? pair : -pair;
+    for (int i = 0; i < AMG_COUNT(t->values); i++)
+        t->values[i] += (hash_fraction(pair + (amg_key)i) - 0.5) * (below ? e.value : -e.value);
+    t->squares += e.value * e.value;
+}
+
+/* Collective. In their places, or in their values: rounding can leave 1e-17 in one triangle and nothing in
+ * the other. */
+static bool triangles_match(MPI_Comm group, const triangles *t) {
+    if (!group_add(group, t->below) || !group_add(group, t->above)) return false;
+    const double rounding = ROWS_ROUNDING * sqrt(group_sum(group, t->squares));
+    bool alike = isfinite(rounding);
+    for (int i = 0; i < AMG_COUNT(t->values); i++) alike &= fabs(group_sum(group, t->values[i])) < rounding;
+    return !group_add(group, t->places) || alike;
+}
 
 /* Drops zeros, of which an array is full, and adds the mirror images of a symmetric file. */
 static size_t complete_entries(const input_header *h, market_block *b, triangles *t) {
@@ -115,9 +138,7 @@ static size_t complete_entries(const input_header *h, market_block *b, triangles
         const matrix_entry e = b->entries[i];
         if (e.row == e.column) continue;
         b->entries[count++] = (matrix_entry){e.column, e.row, e.value};
-        const uint64_t pair =
-            hash_key(hash_key((amg_key)AMG_MAX(e.row, e.column)) + (amg_key)AMG_MIN(e.row, e.column));
-        t->count++, t->balance += e.row > e.column ? pair : -pair;
+        triangles_add(t, e);
     }
     return count;
 }
@@ -130,7 +151,7 @@ amgscale_status market_read_matrix(MPI_Comm group, input *in, const partition *o
     while (read_round(&r, f)) pile_add(&all, r.block.entries, complete_entries(&in->header, &r.block, &t), f);
     reader_free(&r);
     /* To sum them as duplicates would double what was almost surely meant once. */
-    if (group_add(group, t.count) && !group_add(group, t.balance))
+    if (triangles_match(group, &t))
         source_refuse(&in->source, 0, f,
                       "the banner says symmetric, but the file stores both triangles; write general there, "
                       "or keep one");

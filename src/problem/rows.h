@@ -32,6 +32,9 @@ void rows_free(host_rows *a);
  * not depend on the order of their terms. `first` is the number of the first row. */
 void rows_tidy(host_rows *a, amg_global first);
 
+/* Of |aij - aji| over sqrt(aii ajj). Values that were printed with six digits can differ by half of this. */
+#define ROWS_ROUNDING 2e-5
+
 typedef enum {
     SYMMETRY_REQUIRED, /* an unsymmetric matrix is refused */
     SYMMETRY_OPTIONAL, /* it is only noted */

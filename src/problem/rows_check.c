@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of |aij - aji| over sqrt(aii ajj). Values that were printed with six digits can differ by half of this. */
-static const double ROUNDING = 2e-5;
-
 typedef struct {
     MPI_Comm group;
     const host_rows *a;
@@ -91,7 +88,7 @@ static void compare(const checker *k, mirrored m, comparison *c) {
     c->one_sided |= at < 0;
     if (image == m.value) return;
     const double size = fmax(m.root * k->root[i], fmax(fabs(image), fabs(m.value)));
-    if (fabs(image - m.value) <= ROUNDING * size) return;
+    if (fabs(image - m.value) <= ROWS_ROUNDING * size) return;
     if (!c->unequal || m.row < c->first.row || (m.row == c->first.row && m.column < c->first.column))
         c->unequal = true, c->first = m, c->image = image;
 }
