@@ -78,6 +78,8 @@ static void set_up(amgscale_solver *s) {
     if (handle_start_afresh(s)) return;
     const bool cold = !s->set_ups++;
     mine->setup_seconds = 0;
+    /* The basis is cut to --max-it, but a later solve may allow more. Each solve sets its own. */
+    s->report.options.max_it = AMG_MAX(s->asked.max_it, s->asked.restart);
     run_set_up(&s->run, cold ? PHASE_SETUP_COLD : PHASE_SETUP, (solver_observer){0}, &mine->setup_seconds);
     if (handle_close_if_failed(s)) return;
     if (cold) {
@@ -104,7 +106,22 @@ static void keep_time(amgscale_solver *s, double seconds, bool cold) {
     s->solves += !cold;
 }
 
-static void solve(amgscale_solver *s, array_place place, const double *b, double *solution) {
+/* It is judged in the solver's work vectors, so that a refusal leaves the last b and its results. */
+static bool take_b(amgscale_solver *s, array_place place, const double *b) {
+    const run *x = &s->run;
+    const amg_local rows = x->system.a.rows.rows;
+    vector_take(place, x->own->r, b, rows);
+    const double norm = copy_with_norm(s->machine.comm, rows, x->own->r, x->own->x);
+    if (handle_close_if_failed(s)) return false;
+    if (!isfinite(norm))
+        return fault_set(&s->fault, AMGSCALE_BAD_INPUT,
+                         "b has a value that is not finite, or its norm overflows or is under 1e-140");
+    vector_take((array_place){x->device, true}, x->system.b, x->own->r, rows);
+    s->has_b = true;
+    return true;
+}
+
+static void solve(amgscale_solver *s, array_place place, double *solution) {
     run *x = &s->run;
     options *o = &s->report.options;
     const amg_local rows = x->system.a.rows.rows;
@@ -112,8 +129,6 @@ static void solve(amgscale_solver *s, array_place place, const double *b, double
     x->own->rtol = o->rtol = s->asked.rtol;
     x->own->max_it = o->max_it = s->asked.max_it;
     double seconds = 0;
-    vector_take(place, x->system.b, b, rows);
-    s->has_b = true;
     s->last = run_solve(x, cold ? PHASE_SOLVE_COLD : PHASE_SOLVE, &seconds);
     run_confirm(x, &s->last);
     if (handle_close_if_failed(s)) return;
@@ -123,11 +138,6 @@ static void solve(amgscale_solver *s, array_place place, const double *b, double
     s->known.solve_seconds = group_max(s->group, seconds);
     s->known.iterations = s->last.iterations;
     s->known.residual = s->last.residual, s->known.rhs_norm = s->last.rhs_norm;
-    if (!isfinite(s->last.rhs_norm)) {
-        fault_set(&s->fault, AMGSCALE_BAD_INPUT,
-                  "b has a value that is not finite, or its norm overflows or is under 1e-140");
-        return;
-    }
     vector_give(place, solution, x->own->x, rows);
     s->report.fault = (fault){0};
     run_conclude(x, s->last);
@@ -141,7 +151,7 @@ amgscale_status amgscale_solve(amgscale_solver *s, const double *b, double *x, c
         array_place place;
         if (arrays_locate(&place, s->machine.device, memory, f) && array_check(place, b, rows, "b", f))
             array_check(place, x, rows, "x", f);
-        if (!group_agree(s->group, f)) solve(s, place, b, x);
+        if (!group_agree(s->group, f) && take_b(s, place, b)) solve(s, place, x);
     }
     return call_end(s);
 }

@@ -39,6 +39,7 @@ static void hard_right_hand_sides(amgscale_solver *s, part *p) {
     if (p->rank == p->ranks - 1) p->b[0] = NAN;
     REFUSED("not finite", amgscale_solve, s, p->b, p->x, "host");
     REQUIRE(!p->rows || p->x[0] == 0);
+    REQUIRE(number(s, "rhs_norm") == 0 && number(s, "residual") == 0);
 
     choose_b(p, 1);
     if (p->rank == 0) WORKS(amgscale_set_option, s, "max-it", "2");
@@ -63,13 +64,25 @@ static void new_options_and_matrices(amgscale_solver *s, part *p) {
     set_up(s, other);
     solve_and_check(s, other, 1);
     const double iterations = number(s, "iterations"), norm = number(s, "rhs_norm");
+    other->b[0] = INFINITY; /* which must not become the last b */
+    REFUSED("not finite", amgscale_solve, s, other->b, other->x, "host");
     WORKS(amgscale_set_option, s, "solves", "2");
     WORKS(amgscale_measure, s);
     REQUIRE(number(s, "iterations") == iterations && number(s, "rhs_norm") == norm &&
             number(s, "solves") == 2);
     WORKS(amgscale_write_record, s, "measured.h5");
+
+    /* The limit at set-up does not shorten the restarts of later solves. */
+    WORKS(amgscale_set_option, s, "pc", "jacobi");
     WORKS(amgscale_setup, s);
     solve_and_check(s, other, 3);
+    const double unhindered = number(s, "iterations");
+    WORKS(amgscale_set_option, s, "max-it", "1");
+    WORKS(amgscale_setup, s);
+    WORKS(amgscale_set_option, s, "max-it", "1000");
+    solve_and_check(s, other, 3);
+    REQUIRE(number(s, "iterations") == unhindered);
+    WORKS(amgscale_set_option, s, "pc", "amg");
     free(other);
 }
 
