@@ -3,8 +3,15 @@
 #include "base/probe_options.h"
 #include "problem/problem.h"
 
+#include <unistd.h>
+
 static void check_problem(options o, int ranks, fault *f) {
     linear_problem problem = {0};
+    if (o.matrix[0] && !access(o.matrix, F_OK) && !host_is_regular_file(o.matrix))
+        fault_set(
+            f, AMGSCALE_BAD_INPUT,
+            "%.500s is not a regular file; a probe reads its matrix more than once, so it takes no pipe",
+            o.matrix);
     if (!f->status && problem_describe(&problem, &o, ranks, f)) problem_estimate(&problem, &o, ranks, f);
     problem_free(&problem);
 }

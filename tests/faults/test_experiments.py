@@ -1,6 +1,7 @@
 """amgscale probe bandwidth, transpose, streams and overlap. No test depends on which variant is faster."""
 
 import json
+import os
 import re
 
 import h5py
@@ -105,6 +106,12 @@ def test_a_matrix_from_a_file(tmp_path, name, experiment):
     found = probe(name, 2, matrix=tmp_path / "a", largest=800, backend="cpu")
     assert (found["unknowns"], found["nonzeros"]) == (12**3, a.nnz)
     assert distinct(found, experiment, "size")[0] == (a.nnz if name == "bandwidth" else 4 * 12**2)
+
+
+def test_a_pipe_is_refused_before_it_is_opened(tmp_path):
+    os.mkfifo(tmp_path / "a")
+    done = amgscale("probe", "bandwidth", matrix=tmp_path / "a", backend="cpu")
+    assert (done.returncode, "takes no pipe" in done.stderr) == (2, True)
 
 
 def test_transpose(cuda):
