@@ -186,6 +186,7 @@ def spoil_a_rank(record):
     [
         (lambda record: record["options"].attrs.update(solver="hypre"), {}, "a run of hypre, whose messages"),
         (lambda record: record.attrs.update(status="imported"), {}, "imported from a log"),
+        (lambda record: record.attrs.update(status="passed"), {}, "a probe that passed"),
         (keep_one_rank, {}, "on one rank"),
         (lambda record: record.pop("patterns"), {}, "holds no exchange"),
         (spoil_a_rank, {}, "patterns are damaged"),

@@ -71,6 +71,24 @@ def test_runs_that_differ_become_labelled_series(tmp_path, group, name, values, 
     assert table.series.iloc[-1] == shown
 
 
+@pytest.mark.parametrize(("path", "shown"), [("/a/A.mtx", "/a/A.mtx"), ("/scratch" * 6 + "/A.mtx", "…A.mtx")])
+def test_a_matrix_beside_model_problems_is_named(tmp_path, path, shown):
+    for element in ("q1", "q2"):
+        write(tmp_path / f"{element}.h5", 1, options={"element": element, "rhs": "sines"})
+    write(tmp_path / "mine.h5", 1, options={"element": "q2", "rhs": "ones", "matrix": path})
+    assert sorted(sorted(label.split(", ")) for label in load(tmp_path).configurations.series) == [
+        ["element q1", "rhs sines"],
+        ["element q2", "rhs sines"],
+        [f"matrix {shown}", "rhs ones"],
+    ]
+
+
+def test_a_fallback_to_the_cpu_does_not_blame_the_node(tmp_path):
+    """The node may have a GPU that the build or the peer cannot use."""
+    write(tmp_path / "a.h5", 1, summary={"cpu_fallback": True})
+    assert "--backend auto found no GPU that it could use" in " ".join(command("table", tmp_path).err.split())
+
+
 def test_what_follows_from_the_rank_count_does_not_part_a_series(tmp_path):
     for ranks, nodes, grid in [(1, 1, "1,1,1"), (4, 1, "2,2,1"), (12, 2, "3,2,2"), (16, 2, "4,2,2")]:
         write(

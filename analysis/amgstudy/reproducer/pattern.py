@@ -93,6 +93,8 @@ def _with_last_exchange(pattern: Pattern, record: Record) -> Pattern:
 def _refuse_what_has_no_patterns(record: Record) -> None:
     if record.status == "imported":
         raise StudyError(f"{record.path} was imported from a log, which does not list messages")
+    if record.status == "passed":
+        raise StudyError(f"{record.path} is a probe that passed, and lists no messages; use the record of a solve")
     if (solver := record.options["solver"]) != "amgscale":
         raise StudyError(
             f"{record.path} is a run of {solver}, whose messages amgscale does not see; "

@@ -242,4 +242,4 @@ def problems(results: Results) -> Iterator[str]:
         yield f"the baseline is missing from {len(without) - MOST_NAMED} more series"
     for curve in results.curves:
         if curve.fell_back:
-            yield f"the series '{curve.label}' ran on the CPU because some rank found no GPU"
+            yield f"the series '{curve.label}' ran on the CPU because --backend auto found no GPU that it could use"

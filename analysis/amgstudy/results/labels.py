@@ -29,6 +29,8 @@ def _shortened(texts: Sequence[str]) -> list[str]:
     first, last = min(present), max(present)
     shared = first[: next((place for place, letter in enumerate(first) if letter != last[place]), len(first))]
     start = max(shared.rfind(mark) for mark in "/ :") + 1 if first != last else 0
+    if first == last and first.startswith("/"):  # a lone path is known by its file's name
+        start = first.rfind("/") + 1
     cut = [
         text and "…" * bool(start) + text[start:][:LONGEST_VALUE] + "…" * (len(text) - start > LONGEST_VALUE)
         for text in texts
@@ -60,6 +62,7 @@ def labels(sizes: Sequence[str], settings: Sequence[Row], options: Collection[st
         alike = list(zip(told, sizes, strict=True)) if name in SIZE_SETTINGS else told
         branches = Counter(group for group, _ in set(zip(alike, texts, strict=True)))
         major = name in options and name not in SIZE_SETTINGS + MINOR_OPTIONS and len(set(filter(None, texts))) > 1
+        major |= name == "matrix"  # even a single one, since the other series are model problems
         for part, group, text in zip(parts, alike, texts, strict=True):
             if (major or branches[group] > 1) and (text or _is_variable(name)):
                 part.append(_phrase(name, text))
