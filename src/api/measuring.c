@@ -67,11 +67,11 @@ static const peer_adapter *open_machine(amgscale_solver *s) {
     return adapter;
 }
 
-/* For the matrix that the solver holds. Only the first set-up of a matrix is in the log of patterns. */
+/* For the matrix that the solver holds. A refusal leaves it its set-up. */
 static const peer_adapter *reuse_machine(amgscale_solver *s) {
     const linear_system *system = &s->run.system;
-    if (handle_start_afresh(s)) return NULL;
-    if (s->set_ups++) pattern_log_free(&s->machine.comm->patterns);
+    if (s->machine.rank == 0) check_outputs(&s->asked, &s->fault);
+    if (group_agree(s->group, &s->fault) || handle_start_afresh(s)) return NULL;
     if (!s->has_b) {
         const amg_local rows = system->a.rows.rows;
         double *ones = HOST_NEW(double, rows);
@@ -112,6 +112,8 @@ static void run_protocol(amgscale_solver *s) {
     if (first) open_outputs(r, f);
     if (group_agree(s->group, f)) return;
     if (r->options.out[0] && options_watch(&r->options)) last_words_go_beside(r->options.out);
+    /* Only the first set-up of a matrix is in the log of patterns. */
+    if (s->holds != HOLDS_NOTHING && s->set_ups++) pattern_log_free(&s->machine.comm->patterns);
     measure(&s->run, s->holds == HOLDS_NOTHING ? &s->problem : NULL);
     if (first) close_outputs(r, f);
     group_agree(s->group, f);

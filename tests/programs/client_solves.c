@@ -82,6 +82,11 @@ static void new_options_and_matrices(amgscale_solver *s, part *p) {
     WORKS(amgscale_set_option, s, "max-it", "1000");
     solve_and_check(s, other, 3);
     REQUIRE(number(s, "iterations") == unhindered);
+
+    /* A measurement that is refused leaves the set-up in place. */
+    WORKS(amgscale_set_option, s, "out", "solves.h5");
+    REQUIRE(amgscale_measure(s) != AMGSCALE_OK && strstr(amgscale_message(s), "exists"));
+    solve_and_check(s, other, 3);
     WORKS(amgscale_set_option, s, "pc", "amg");
     free(other);
 }

@@ -19,6 +19,8 @@ from amgstudy.results.profile import COUNTERS, Profile, profile_of
 Value = str | int | float | bool | None
 Row = dict[str, Value]
 
+# What a run did before it had these options.
+_LATER_OPTIONS: Row = {"solver": "amgscale", "audit": False, "block_launch": "fused"}
 _TRANSFER = ("link", "buffers", "bytes", "in_flight", "latency_seconds", "bandwidth")
 _EXPERIMENT = ("name", "question", "size_unit", "share_of", "verdict")
 _MEASUREMENT = (
@@ -146,7 +148,7 @@ def read_record(path: Path) -> Record:
             status=status,
             message=str(plain(file.attrs.get("message", ""))) or next((each.text for each in stuck), ""),
             ranks=int(ranks),
-            options={"solver": "amgscale", **_attributes(file, "options")},
+            options={**_LATER_OPTIONS, **_attributes(file, "options")},
             summary=summary,
             notes=_attributes(file, "notes"),
             provenance=_attributes(file, "provenance"),
