@@ -21,9 +21,9 @@ static void open_outputs(const report *r, fault *f) {
     else if (o->matrix[0])
         printf("Problem   %s\n", o->matrix);
     else
-        printf("Problem   %s, cells %s, refine %d, %s coefficient, %s order\n", options_choice(o, "element"),
-               phrase_triple(o->cells).text, o->refine, options_choice(o, "coefficient"),
-               options_choice(o, "order"));
+        printf("Problem   %s, cells %s%s, refine %d, %s coefficient, %s order\n",
+               options_choice(o, "element"), phrase_triple(o->cells).text, o->weak ? " a rank" : "",
+               o->refine, options_choice(o, "coefficient"), options_choice(o, "order"));
     print_machine(stdout, r);
 }
 
