@@ -6,13 +6,14 @@
 
 #include <stdlib.h>
 
-enum { QUEUE = 512, LARGEST_BLOCK = 16, COUNTED_SORT = 512 };
+enum { QUEUE = 512, LARGEST_BLOCK = 16, COUNTED_SORT = 512, SORT_LANES = 8 };
 
+/* Between rows, every sum is zero and no column is used. */
 typedef struct {
-    double *sum;         /* of each column */
-    amg_local *last_row; /* that used each column, plus one */
-    amg_local *found;    /* the present row's columns */
-    amg_local row, length;
+    double *sum;      /* of each column */
+    bool *used;       /* of each column */
+    amg_local *found; /* the present row's columns, with room for SORT_LANES more */
+    amg_local length;
     int64_t products;
 } row_state;
 
@@ -22,113 +23,152 @@ typedef struct {
 } queue;
 
 /* In two loops, since a store whose address waits for a load holds up the loads after it. */
-AMG_KERNEL void accumulate(row_state *s, const queue *q, amg_local count, bool filling) {
-    unsigned char is_new[QUEUE + LARGEST_BLOCK];
+AMG_KERNEL void accumulate(row_state *s, const queue *restrict q, ptrdiff_t count) {
+    bool was_used[QUEUE + LARGEST_BLOCK], *restrict used = s->used;
     double *restrict sum = s->sum;
-    amg_local *restrict last_row = s->last_row, *restrict found = s->found + s->length;
-    const amg_local row = s->row;
-    for (amg_local f = 0; f < count; f++) {
-        const amg_local column = q->column[f];
-        is_new[f] = last_row[column] != row;
-        last_row[column] = row;
-        if (filling) sum[column] += q->value[f];
+    amg_local *restrict found = s->found + s->length;
+#pragma GCC unroll 4
+    for (ptrdiff_t f = 0; f < count; f++) {
+        const ptrdiff_t column = q->column[f];
+        was_used[f] = used[column], used[column] = true;
+        sum[column] += q->value[f];
     }
-    for (amg_local f = 0; f < count; f++) *found = q->column[f], found += is_new[f];
+#pragma GCC unroll 4
+    for (ptrdiff_t f = 0; f < count; f++) *found = q->column[f], found += !was_used[f];
     s->length = (amg_local)(found - s->found);
     s->products += count;
 }
 
-/* Whether a whole block can be read from entry `first` on, and has no column that must be mapped. */
-AMG_KERNEL bool is_plain_block(const product_args *k, product_row b, amg_local readable, amg_local block) {
-    if (b.first > readable - block) return false;
-    if (!b.map) return true;
+/* Whether a whole block can be read from entry `first` of b on, and has no column that must be mapped. */
+AMG_KERNEL bool is_plain_block(const product_args *k, amg_local first, amg_local block) {
+    if (first > k->b.entries - block) return false;
+    if (!k->ghost_map) return true;
     amg_local most = 0;
-    for (amg_local j = 0; j < block; j++) most = AMG_MAX(most, b.column[b.first + j]);
+    for (amg_local j = 0; j < block; j++) most = AMG_MAX(most, k->b.column[first + j]);
     return most < k->own;
 }
 
-/* B's rows are copied in whole blocks, and the next row overwrites the excess.
- * `block` and `filling` are constants at each call. */
-AMG_KERNEL void multiply_row(const product_args *k, row_state *s, amg_local i, amg_local block,
-                             bool filling) {
-    queue q;
-    amg_local queued = 0;
-    s->row = i + 1, s->length = 0;
-    for (amg_local e = k->a.start[i], end = product_a_end(*k, i); e < end; e++) {
-        const amg_local j = k->a.column[e], readable = j < k->b.rows ? k->b.entries : k->b_more.entries;
-        const double factor = k->a.value ? k->a.value[e] : 1;
-        product_row b = product_b_row(*k, j);
-        do {
-            const amg_local count = AMG_MIN(b.end - b.first, block);
-            if (is_plain_block(k, b, readable, block)) {
-                memcpy(q.column + queued, b.column + b.first, block * sizeof *q.column);
-                for (amg_local f = 0; filling && f < block; f++)
-                    q.value[queued + f] = factor * b.value[b.first + f];
-            } else
-                for (amg_local f = 0; f < count; f++) {
-                    q.column[queued + f] = product_column(b, k->own, b.first + f);
-                    q.value[queued + f] = factor * b.value[b.first + f];
-                }
-            queued += count, b.first += count;
-            if (queued >= QUEUE) accumulate(s, &q, queued, filling), queued = 0;
-        } while (b.first < b.end);
+/* The slow way, which suits any row of B. Returns the new length of the queue. */
+static ptrdiff_t queue_row(const product_args *k, row_state *s, queue *q, ptrdiff_t queued, amg_local j,
+                           double factor) {
+    const product_row b = product_b_row(*k, j);
+    for (amg_local f = b.first; f < b.end; f++) {
+        q->column[queued] = product_column(b, k->own, f);
+        q->value[queued] = factor * b.value[f];
+        if (++queued >= QUEUE) accumulate(s, q, queued), queued = 0;
     }
-    accumulate(s, &q, queued, filling);
+    return queued;
+}
+
+/* Asks for the row of B that a later entry of A needs, and for the bounds of one later still. */
+AMG_KERNEL void fetch_later_rows(const product_args *k, ptrdiff_t e) {
+    enum { NEAR = 12, FAR = 24 };
+    if (e >= k->a.entries - FAR) return;
+    const amg_local near = k->a.column[e + NEAR], far = k->a.column[e + FAR];
+    if (near >= k->b.rows || far >= k->b.rows) return;
+    __builtin_prefetch(k->b.start + far), __builtin_prefetch(k->b_end + far);
+    const size_t first = (size_t)k->b.start[near];
+    fetch_early(k->b.column, first * sizeof(amg_local), (LARGEST_BLOCK + 1) * sizeof(amg_local));
+    fetch_early(k->b.value, first * sizeof(double), (LARGEST_BLOCK + 1) * sizeof(double));
+}
+
+/* Short rows of B are copied as whole blocks, and the next row overwrites the excess. `block` is a constant
+ * at each call. `k` is a copy of `args` that no call sees, so that it can stay in registers. */
+AMG_KERNEL void multiply_row(const product_args *args, const product_args *k, row_state *s, amg_local i,
+                             amg_local block) {
+    queue q;
+    ptrdiff_t queued = 0;
+    s->length = 0;
+    for (ptrdiff_t e = k->a.start[i], end = product_a_end(*k, i); e < end; e++) {
+        const amg_local j = k->a.column[e];
+        const double factor = k->a.value ? k->a.value[e] : 1;
+        if (block == LARGEST_BLOCK) fetch_later_rows(k, e);
+        if (__builtin_expect(j < k->b.rows, 1)) {
+            const amg_local first = k->b.start[j], count = k->b_end[j] - first;
+            if (__builtin_expect(count <= block && is_plain_block(k, first, block), 1)) {
+                const double *restrict value = k->b.value + first;
+                memcpy(q.column + queued, k->b.column + first, block * sizeof *q.column);
+                for (ptrdiff_t f = 0; f < block; f++) q.value[queued + f] = factor * value[f];
+                queued += count;
+                if (queued >= QUEUE) accumulate(s, &q, queued), queued = 0;
+                continue;
+            }
+        }
+        queued = queue_row(args, s, &q, queued, j, factor);
+    }
+    accumulate(s, &q, queued);
 }
 
 static int compare_columns(const void *a, const void *b) {
     return *(const amg_local *)a - *(const amg_local *)b;
 }
 
-/* Short rows are sorted by counting the smaller columns, which takes no branch. */
-AMG_KERNEL void store_row(const product_args *k, const row_state *s, amg_local start) {
-    const amg_local *found = s->found, length = s->length;
-    const bool counts = k->sorted && length <= COUNTED_SORT;
-    if (k->sorted && !counts) qsort(s->found, (size_t)length, sizeof *found, compare_columns);
-    for (amg_local j = 0; j < length; j++) {
-        amg_local column = found[j], position = counts ? 0 : j;
-        if (counts)
-            for (amg_local other = 0; other < length; other++) position += found[other] < column;
-        k->c.column[start + position] = column;
-        k->c.value[start + position] = s->sum[column];
+/* Each column's place in order, by counting the smaller ones, which takes no branch. */
+AMG_KERNEL void rank_columns(amg_local *found, amg_local length, amg_local *position) {
+    typedef amg_local columns __attribute__((vector_size(SORT_LANES * sizeof(amg_local))));
+    const columns padding = (columns){0} + INT32_MAX;
+    memcpy(found + length, &padding, sizeof padding);
+    for (ptrdiff_t j = 0; j < length; j += SORT_LANES) {
+        columns mine, smaller = {0};
+        memcpy(&mine, found + j, sizeof mine);
+        for (ptrdiff_t other = 0; other < length; other += SORT_LANES)
+            for (int n = 0; n < SORT_LANES; n++) smaller -= found[other + n] < mine; /* true is -1 */
+        memcpy(position + j, &smaller, sizeof smaller);
     }
 }
 
-AMG_KERNEL void multiply_rows(const product_args *args, const launch *how, bool filling) {
-    const product_args k = *args;
-    row_state s = {HOST_NEW(double, k.columns), HOST_NEW(amg_local, k.columns),
-                   HOST_NEW(amg_local, k.columns + 1)};
+AMG_KERNEL double take_sum(const row_state *s, amg_local column) {
+    const double sum = s->sum[column];
+    s->sum[column] = 0, s->used[column] = false;
+    return sum;
+}
+
+AMG_KERNEL void store_row(const product_args *k, const row_state *s, amg_local start) {
+    const amg_local length = s->length;
+    const bool counts = k->sorted && length <= COUNTED_SORT;
+    amg_local position[COUNTED_SORT];
+    if (counts) rank_columns(s->found, length, position);
+    if (k->sorted && !counts) qsort(s->found, (size_t)length, sizeof *s->found, compare_columns);
+    for (amg_local j = 0; j < length; j++) {
+        const amg_local column = s->found[j], at = start + (counts ? position[j] : j);
+        k->c.column[at] = column;
+        k->c.value[at] = take_sum(s, column);
+    }
+}
+
+VECTORISED static void multiply_rows(const product_args *args, const launch *how, bool filling) {
+    product_args k = *args;
+    k.todo = NULL; /* no row waits for a later round here, and caches like the rows in their own order */
+    row_state s = {HOST_NEW(double, k.columns), HOST_NEW(bool, k.columns),
+                   HOST_NEW(amg_local, k.columns + SORT_LANES)};
     const double b_length = (double)k.b.entries / AMG_MAX(k.b.rows, 1);
     int64_t entries = 0;
     for (amg_local item = how->first; item < how->first + how->count; item++) {
         const amg_local i = product_c_row(k, item);
         if (b_length <= 1)
-            multiply_row(&k, &s, i, 1, filling);
+            multiply_row(args, &k, &s, i, 1);
         else if (b_length <= 6)
-            multiply_row(&k, &s, i, LARGEST_BLOCK / 2, filling);
+            multiply_row(args, &k, &s, i, LARGEST_BLOCK / 2);
         else
-            multiply_row(&k, &s, i, LARGEST_BLOCK, filling);
+            multiply_row(args, &k, &s, i, LARGEST_BLOCK);
         entries += s.length;
         const amg_local start = filling ? product_place(k, i, s.length) : -1;
         if (!filling) k.c.start[i] = s.length;
         if (start >= 0) store_row(&k, &s, start);
-        for (amg_local j = 0; filling && j < s.length; j++) s.sum[s.found[j]] = 0;
+        for (amg_local j = 0; start < 0 && j < s.length; j++) take_sum(&s, s.found[j]);
     }
     store_sums(how, (const double[]){(double)s.products, (double)entries, 0});
-    free(s.sum), free(s.last_row), free(s.found);
+    free(s.sum), free(s.used), free(s.found);
 }
-
-VECTORISED static void count_rows(const product_args *k, const launch *how) { multiply_rows(k, how, false); }
-VECTORISED static void fill_rows(const product_args *k, const launch *how) { multiply_rows(k, how, true); }
 
 int cpu_product_count(void *state, const launch *how, const void *args) {
     (void)state;
-    count_rows(args, how);
+    multiply_rows(args, how, false);
     return 1;
 }
 
 int cpu_product_fill(void *state, const launch *how, const void *args) {
     (void)state;
-    fill_rows(args, how);
+    multiply_rows(args, how, true);
     return 1;
 }

@@ -1,8 +1,21 @@
-/* Products with sliced matrices, a whole slice at a time, in loops that compilers turn into vector code. */
+/* Products with slices, a whole one at a time, and with compressed rows, in vector instructions. */
 #include "backend/cpu/tuned.h"
 #include "kernels/apply.h"
 
-enum { GROUP = 8 };
+enum { GROUP = 8, GROUPS = SLICE_ROWS / GROUP };
+
+typedef int32_t whole_numbers __attribute__((vector_size(GROUP * sizeof(int32_t))));
+
+/* Initialisers of a vector. Built from single loads, it costs less than with the processor's own gather. */
+#define EACH_LANE(F, ...)                                                                                    \
+    {                                                                                                        \
+        F(0, __VA_ARGS__), F(1, __VA_ARGS__), F(2, __VA_ARGS__), F(3, __VA_ARGS__), F(4, __VA_ARGS__),       \
+            F(5, __VA_ARGS__), F(6, __VA_ARGS__), F(7, __VA_ARGS__)                                          \
+    }
+#define AT_INDEX(lane, x, index) (x)[(index)[lane]]
+#define AT_HALVES(lane, x, low, high) (x)[(low)[lane] | (high)[lane] << 16]
+#define GATHER(x, index) EACH_LANE(AT_INDEX, x, index)
+#define GATHER_WIDE(x, low, high) EACH_LANE(AT_HALVES, x, low, high)
 
 #define FOR_SLICE(lane) for (ptrdiff_t lane = 0; (lane) < SLICE_ROWS; (lane)++)
 
@@ -39,7 +52,8 @@ AMG_KERNEL bool are_consecutive(const amg_local *list) {
 
 #define REAL float
 #define VALUE int16_t
-#define TO_REALS(v) ((reals_16){v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]})
+#define TO_REALS(v)                                                                                          \
+    __builtin_convertvector((whole_numbers){v[0], v[1], v[2], v[3], v[4], v[5], v[6], v[7]}, reals_16)
 #define TYPED(name) name##_16
 #define TYPED_KERNEL(name) name##_16_kernel
 #include "backend/cpu/slices_typed.h"

@@ -3,28 +3,53 @@
 typedef REAL TYPED(reals) __attribute__((vector_size(GROUP * sizeof(REAL))));
 typedef VALUE TYPED(values) __attribute__((vector_size(GROUP * sizeof(VALUE))));
 
-/* GROUP rows of a slice. Built from single loads, whose indices stay in registers, a vector costs less than
- * with the processor's own gather. `planes` is a constant at each call. */
-AMG_KERNEL void TYPED(multiply_group)(const VALUE *value, const amg_local *base, const uint16_t *low,
-                                      int planes, const amg_local *list, amg_local width, const REAL *x,
-                                      REAL *out) {
-    const uint16_t *high = low + (planes == 2 ? (size_t)width * SLICE_ROWS : 0);
-    ptrdiff_t at[GROUP];
-    for (int lane = 0; lane < GROUP && !planes; lane++) at[lane] = list[lane];
-    TYPED(reals) sum = {0};
-    for (ptrdiff_t j = 0; j < width; j++) {
-        const REAL *from = x + base[j];
-        TYPED(values) a;
-        __builtin_prefetch(value +
-                           (width + j) * SLICE_ROWS); /* the next slice, which the groups read out of order */
-        memcpy(&a, value + j * SLICE_ROWS, sizeof a);
-#define AT(lane)                                                                                             \
-    from[!planes ? at[lane]                                                                                  \
-                 : low[j * SLICE_ROWS + (lane)] | (planes == 2 ? high[j * SLICE_ROWS + (lane)] << 16 : 0)]
-        sum += TO_REALS(a) * (TYPED(reals)){AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7)};
-#undef AT
+AMG_KERNEL void TYPED(add_products)(TYPED(reals) * sum, const VALUE *value, const TYPED(reals) * x) {
+    TYPED(values) a;
+    memcpy(&a, value, sizeof a);
+    *sum += TO_REALS(a) * *x;
+}
+
+/* Listed rows of one pattern, a group at a time. Apart from its caller, it keeps their numbers in registers.
+ */
+VECTORISED static void TYPED(multiply_listed)(const VALUE *value, const amg_local *base,
+                                              const amg_local *list, amg_local width, const REAL *x,
+                                              TYPED(reals) * out) {
+    for (ptrdiff_t g = 0; g < GROUPS; g++, value += GROUP, list += GROUP) {
+        ptrdiff_t row[GROUP];
+        for (int lane = 0; lane < GROUP; lane++) row[lane] = list[lane];
+        TYPED(reals) sum = {0};
+        for (ptrdiff_t j = 0; j < width; j++) {
+            const REAL *from = x + base[j];
+            __builtin_prefetch(value + (width + j) * SLICE_ROWS); /* the next slice */
+            TYPED(add_products)(&sum, value + j * SLICE_ROWS, &(TYPED(reals))GATHER(from, row));
+        }
+        out[g] = sum;
     }
-    memcpy(out, &sum, sizeof sum);
+}
+
+/* `planes` is a constant at each call. With none, the rows follow `first_row`; otherwise that is 0. */
+AMG_KERNEL void TYPED(multiply_strips)(const VALUE *value, const amg_local *base, const uint16_t *low,
+                                       int planes, amg_local width, const REAL *x, ptrdiff_t first_row,
+                                       TYPED(reals) * out) {
+    const uint16_t *high = low + (planes == 2 ? (size_t)width * SLICE_ROWS : 0);
+    TYPED(reals) sum[GROUPS] = {0}, b;
+    for (ptrdiff_t j = 0; j < width; j++) {
+        const REAL *from = x + (base[j] + first_row);
+        FETCH_AHEAD(value, j * SLICE_ROWS, SLICE_ROWS);
+        if (planes) FETCH_AHEAD(low, j * SLICE_ROWS, SLICE_ROWS);
+        AMG_UNROLL
+        for (ptrdiff_t g = 0; g < GROUPS; g++) {
+            const ptrdiff_t e = j * SLICE_ROWS + g * GROUP;
+            if (!planes)
+                memcpy(&b, from + g * GROUP, sizeof b);
+            else if (planes == 1)
+                b = (TYPED(reals))GATHER(from, low + e);
+            else
+                b = (TYPED(reals))GATHER_WIDE(from, low + e, high + e);
+            TYPED(add_products)(sum + g, value + e, &b);
+        }
+    }
+    for (int g = 0; g < GROUPS; g++) out[g] = sum[g];
 }
 
 AMG_KERNEL void TYPED(multiply_slice)(const apply_args *k, amg_local slice, slice_rows rows,
@@ -35,20 +60,19 @@ AMG_KERNEL void TYPED(multiply_slice)(const apply_args *k, amg_local slice, slic
     const uint16_t *low = k->s.offset + (size_t)first * SLICE_ROWS;
     const amg_local *base = k->s.base + strip;
     const REAL *x = k->u.x.vector;
-    REAL sum[SLICE_ROWS] = {0};
-    if (!stored && !rows.list)
-        for (ptrdiff_t j = 0; j < width; j++)
-            FOR_SLICE (lane) sum[lane] += (REAL)value[j * SLICE_ROWS + lane] * x[base[j] + rows.first + lane];
+    TYPED(reals) sum[GROUPS];
+    FETCH_AHEAD(base, 0, 1);
+    if (width) FETCH_AHEAD(x, base[width - 1] + (stored ? 0 : row_of(rows, 0)), SLICE_ROWS);
+    if (!stored && rows.list)
+        TYPED(multiply_listed)(value, base, rows.list, width, x, sum);
+    else if (!stored)
+        TYPED(multiply_strips)(value, base, low, 0, width, x, rows.first, sum);
+    else if (stored == width)
+        TYPED(multiply_strips)(value, base, low, 1, width, x, 0, sum);
     else
-        for (int lane = 0; lane < SLICE_ROWS; lane += GROUP) {
-            if (!stored)
-                TYPED(multiply_group)(value + lane, base, low, 0, rows.list + lane, width, x, sum + lane);
-            else if (stored == width)
-                TYPED(multiply_group)(value + lane, base, low + lane, 1, NULL, width, x, sum + lane);
-            else
-                TYPED(multiply_group)(value + lane, base, low + lane, 2, NULL, width, x, sum + lane);
-        }
-    FOR_SLICE (lane) product[lane] = TYPED(in_units)(sum[lane]);
+        TYPED(multiply_strips)(value, base, low, 2, width, x, 0, sum);
+    memcpy(product, sum, sizeof sum);
+    FOR_SLICE (lane) product[lane] = TYPED(in_units)(product[lane]);
 }
 
 AMG_KERNEL void TYPED(update_slice)(const apply_args *k, amg_local slice, slice_rows rows,
@@ -74,11 +98,23 @@ AMG_KERNEL void TYPED(update_slice)(const apply_args *k, amg_local slice, slice_
     FOR_SLICE (lane) out[row_of(rows, lane)] = y[lane];
 }
 
+AMG_KERNEL void TYPED(fetch_vectors)(const apply_args *k, ptrdiff_t row) {
+    for (const term *add = k->u.add; add < k->u.add + UPDATE_TERMS; add++)
+        if (add->vector) FETCH_AHEAD((const REAL *)add->vector, row, SLICE_ROWS);
+    if (k->u.dot[1]) FETCH_AHEAD((const REAL *)k->u.dot[1], row, SLICE_ROWS);
+    if (sizeof(VALUE) == 2) FETCH_AHEAD(k->shift, row, SLICE_ROWS);
+    FETCH_AHEAD((REAL *)k->u.y, row, SLICE_ROWS);
+}
+
 VECTORISED static void TYPED(update_slices)(const apply_args *args, amg_local count, double *totals) {
     const apply_args k = *args;
     double sums[AMG_SUMS][SLICE_ROWS] = {{0}};
+    ptrdiff_t front = 0; /* follows the highest row so far, since listed rows are only roughly in order */
     for (amg_local slice = 0; slice < count; slice++) {
         const ptrdiff_t first = (ptrdiff_t)slice * SLICE_ROWS;
+        front = AMG_MAX(front + SLICE_ROWS, row_at(k.rows, (amg_local)first));
+        TYPED(fetch_vectors)(&k, front);
+        if (k.rows.map) FETCH_AHEAD(k.rows.map, first, SLICE_ROWS);
         if (k.rows.map && !are_consecutive(k.rows.map + first))
             TYPED(update_slice)(&k, slice, (slice_rows){k.rows.map + first, 0}, sums);
         else
@@ -99,8 +135,8 @@ int TYPED(cpu_slice_product)(void *state, const launch *how, const void *args) {
     return 1;
 }
 
-/* Rows in compressed form. Four sums, since each addition waits for the one before. */
-static void TYPED(update_rows)(const apply_args *args, amg_local count, double *totals) {
+/* Rows in compressed form. */
+VECTORISED static void TYPED(update_rows)(const apply_args *args, amg_local count, double *totals) {
     const apply_args k = *args;
     const VALUE *value = k.value;
     const REAL *x = k.u.x.vector;
@@ -108,13 +144,17 @@ static void TYPED(update_rows)(const apply_args *args, amg_local count, double *
     for (amg_local p = 0; p < count; p++) {
         const amg_local i = row_at(k.rows, p);
         ptrdiff_t e = k.start[i], end = k.start[i + 1];
-        REAL a = 0, b = 0, c = 0, d = 0;
-        for (; e + 4 <= end; e += 4) {
-            a += (REAL)value[e] * x[k.column[e]], b += (REAL)value[e + 1] * x[k.column[e + 1]];
-            c += (REAL)value[e + 2] * x[k.column[e + 2]], d += (REAL)value[e + 3] * x[k.column[e + 3]];
+        TYPED(reals) sum = {0};
+        REAL rest = 0;
+        if (e < end) FETCH_AHEAD(x, k.column[end - 1], 1); /* the last column reaches new memory first */
+        for (; e + GROUP <= end; e += GROUP) {
+            FETCH_AHEAD(value, e, 1), FETCH_AHEAD(k.column, e, 1);
+            TYPED(add_products)(&sum, value + e, &(TYPED(reals))GATHER(x, k.column + e));
         }
-        for (; e < end; e++) a += (REAL)value[e] * x[k.column[e]];
-        TYPED(finish_row)(k.u, i, TYPED(start_row)(k, i), TYPED(in_units)((a + b) + (c + d)), sums);
+        for (int n = 1; n < GROUP && e < end; n++, e++) /* the bound keeps this loop scalar */
+            rest += (REAL)value[e] * x[k.column[e]];
+        rest += ((sum[0] + sum[4]) + (sum[2] + sum[6])) + ((sum[1] + sum[5]) + (sum[3] + sum[7]));
+        TYPED(finish_row)(k.u, i, TYPED(start_row)(k, i), TYPED(in_units)(rest), sums);
     }
     for (int i = 0; i < AMG_SUMS; i++) totals[i] = sums[i];
 }

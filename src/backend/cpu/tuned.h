@@ -15,6 +15,19 @@
 #define VECTORISED
 #endif
 
+/* Asks for `bytes` from this byte of an array on, which may lie past its end. The processor's own prefetcher
+ * loses track of a kernel's many streams. */
+static inline __attribute__((always_inline)) void fetch_early(const void *array, size_t first, size_t bytes) {
+    enum { CACHE_LINE = 64 };
+    for (size_t done = 0; done < bytes; done += CACHE_LINE)
+        __builtin_prefetch((const char *)array + first + done);
+}
+
+/* The same for `count` items, AHEAD bytes beyond item `at`. */
+enum { AHEAD = 2048 };
+#define FETCH_AHEAD(array, at, count)                                                                        \
+    fetch_early(array, (size_t)(at) * sizeof *(array) + AHEAD, (count) * sizeof *(array))
+
 /* slices.c */
 kernel_launcher cpu_slice_product_64, cpu_slice_product_32, cpu_slice_product_16;
 
