@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,10 @@ from sanitizers import report_into, take_reports
 
 for name, value in MPI_DEFAULTS.items():
     os.environ.setdefault(name, value)
+
+# Open MPI 4 gives all programs started without a launcher one folder, which each removes as it ends.
+MPI_FOLDER = tempfile.TemporaryDirectory(prefix="mpi-", ignore_cleanup_errors=True)
+os.environ["OMPI_MCA_orte_tmpdir_base"] = MPI_FOLDER.name
 
 if build_facts().get("mpi") == "MPICH":
     os.environ.setdefault("LD_PRELOAD", str(BUILD / "tests" / "libyielding_ucx.so"))
