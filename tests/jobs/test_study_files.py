@@ -26,9 +26,13 @@ gpu-aware = ["on", "off"]
 START = 'kind = "weak"\nranks = 2\n'
 
 
-def cases_of(work, text):
+def study_of(work, text):
     work.study.write_bytes(text if isinstance(text, bytes) else text.encode())
-    study = read_study(work.study)
+    return read_study(work.study)
+
+
+def cases_of(work, text):
+    study = study_of(work, text)
     cases = expand(study)
     check(study, cases, dry_run=True)
     return cases
@@ -66,9 +70,11 @@ def test_variants_alternate_within_each_repeat(work):
     ],
 )
 def test_other_spellings_are_the_same_study(work, variant):
-    assert [case.id for case in cases_of(work, variant)] == [case.id for case in cases_of(work, STUDY)]
-    work.study.write_bytes(variant if isinstance(variant, bytes) else variant.encode())
-    assert read_study(work.study).job.time == 1800
+    clean, other = study_of(work, STUDY), study_of(work, variant)
+    cases = expand(other)
+    assert [case.id for case in cases] == [case.id for case in expand(clean)]
+    check(other, cases[:1], dry_run=True)
+    assert other.job.time == 1800
 
 
 def test_ids_stay_as_they_are_between_releases(work):

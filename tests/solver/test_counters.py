@@ -134,7 +134,8 @@ def test_model_bytes_of_a_product_in_compressed_rows(backend, tmp_path):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_solve_allocates_nothing_and_no_matrix_visits_the_host(machine, tmp_path, ranks):
-    run = solve(ranks, out=tmp_path / "run.h5", **machine)
+    options = {"refine": 3, "coarse_rows": 50, **machine}
+    run = solve(ranks, out=tmp_path / "run.h5", **options)
     with h5py.File(tmp_path / "run.h5") as record:
         assert total(record, "setup", "allocations") > 0
         for phase in ("solve_cold", "solve"):
@@ -150,6 +151,6 @@ def test_a_solve_allocates_nothing_and_no_matrix_visits_the_host(machine, tmp_pa
             assert copies == [1, 3]
         else:
             # No graph loops there. The host reads the state after each iteration only if it is told to.
-            assert solve(graph="step", **machine)["levels"][0]["d2h_count"] == 2 + run["iterations"]
+            assert solve(graph="step", **options)["levels"][0]["d2h_count"] == 2 + run["iterations"]
             assert copies[0] == 1
             assert 3 < copies[1] < run["iterations"]

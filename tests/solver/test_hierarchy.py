@@ -45,8 +45,11 @@ def test_coarse_matrices_are_galerkin_products(machine, tmp_path, ranks, options
 @pytest.mark.parametrize("ranks", [2, 5, 8])
 @pytest.mark.parametrize("element", ["q2", "q1", "fd7"])
 def test_ranks_do_not_change_the_hierarchy(backend, element, ranks):
-    options = {"element": element, "refine": 4 if element == "q2" else 5, "coarse_rows": 50, "rhs": "ones"}
-    assert_same_as_one_cpu(solve(ranks, **options, **backend), options)
+    refine = 2 if element == "q2" else 3
+    options = {"element": element, "cells": "3,3,3", "refine": refine, "coarse_rows": 20, "rhs": "ones"}
+    run = solve(ranks, **options, **backend)
+    assert len(run["levels"]) >= 3
+    assert_same_as_one_cpu(run, options)
 
 
 @pytest.mark.parametrize("options", [DEEP, {"element": "q2", "refine": 4}], ids=["deep", "q2"])

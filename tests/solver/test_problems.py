@@ -15,7 +15,8 @@ def test_reference_values(shared_data, backend, ranks):
     assert rows
     for row in rows:
         cells = ",".join(row[f"cells_{axis}"] for axis in "xyz")
-        run = solve(ranks, element=row["element"], cells=cells, refine=row["refine"], rtol=1e-12, **backend)
+        problem = {"element": row["element"], "cells": cells, "refine": row["refine"]}
+        run = solve(ranks, rtol=1e-12, coarse_rows=200, **problem, **backend)
         assert (run["unknowns"], run["nonzeros"]) == (int(row["unknowns"]), int(row["nonzeros"]))
         assert (run["levels"][0]["rows"], run["levels"][0]["nonzeros"]) == (run["unknowns"], run["nonzeros"])
         assert run["rhs_norm"] == pytest.approx(float(row["rhs_norm"]), rel=1e-10)

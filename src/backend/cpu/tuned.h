@@ -5,8 +5,9 @@
 
 #include "backend/cpu/cpu.h"
 
-/* The loader picks the widest vectors that the processor has. Elsewhere the compiler's flags decide. */
-#if defined(__x86_64__) && defined(__GLIBC__) && defined(__has_attribute)
+/* The loader picks the widest vectors that the processor has. Elsewhere the compiler's flags decide, and
+ * under AddressSanitizer, where each version takes long to compile and none is fast. */
+#if defined(__x86_64__) && defined(__GLIBC__) && defined(__has_attribute) && !defined(__SANITIZE_ADDRESS__)
 #if __has_attribute(target_clones)
 #define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #endif
