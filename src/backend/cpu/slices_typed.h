@@ -9,38 +9,22 @@ AMG_KERNEL void TYPED(add_products)(TYPED(reals) * sum, const VALUE *value, cons
     *sum += TO_REALS(a) * *x;
 }
 
-/* Listed rows of one pattern, a group at a time. Apart from its caller, it keeps their numbers in registers.
- */
-VECTORISED static void TYPED(multiply_listed)(const VALUE *value, const amg_local *base,
-                                              const amg_local *list, amg_local width, const REAL *x,
-                                              TYPED(reals) * out) {
-    for (ptrdiff_t g = 0; g < GROUPS; g++, value += GROUP, list += GROUP) {
-        ptrdiff_t row[GROUP];
-        for (int lane = 0; lane < GROUP; lane++) row[lane] = list[lane];
-        TYPED(reals) sum = {0};
-        for (ptrdiff_t j = 0; j < width; j++) {
-            const REAL *from = x + base[j];
-            __builtin_prefetch(value + (width + j) * SLICE_ROWS); /* the next slice */
-            TYPED(add_products)(&sum, value + j * SLICE_ROWS, &(TYPED(reals))GATHER(from, row));
-        }
-        out[g] = sum;
-    }
-}
-
-/* `planes` is a constant at each call. With none, the rows follow `first_row`; otherwise that is 0. */
+/* `planes` is a constant at each call. The rows matter only if there are none. */
 AMG_KERNEL void TYPED(multiply_strips)(const VALUE *value, const amg_local *base, const uint16_t *low,
-                                       int planes, amg_local width, const REAL *x, ptrdiff_t first_row,
+                                       int planes, amg_local width, const REAL *x, slice_rows rows,
                                        TYPED(reals) * out) {
     const uint16_t *high = low + (planes == 2 ? (size_t)width * SLICE_ROWS : 0);
     TYPED(reals) sum[GROUPS] = {0}, b;
     for (ptrdiff_t j = 0; j < width; j++) {
-        const REAL *from = x + (base[j] + first_row);
+        const REAL *from = x + (base[j] + (planes ? 0 : rows.first));
         FETCH_AHEAD(value, j * SLICE_ROWS, SLICE_ROWS);
         if (planes) FETCH_AHEAD(low, j * SLICE_ROWS, SLICE_ROWS);
         AMG_UNROLL
         for (ptrdiff_t g = 0; g < GROUPS; g++) {
             const ptrdiff_t e = j * SLICE_ROWS + g * GROUP;
-            if (!planes)
+            if (!planes && rows.list)
+                b = (TYPED(reals))GATHER(from, rows.list + g * GROUP);
+            else if (!planes)
                 memcpy(&b, from + g * GROUP, sizeof b);
             else if (planes == 1)
                 b = (TYPED(reals))GATHER(from, low + e);
@@ -63,14 +47,12 @@ AMG_KERNEL void TYPED(multiply_slice)(const apply_args *k, amg_local slice, slic
     TYPED(reals) sum[GROUPS];
     FETCH_AHEAD(base, 0, 1);
     if (width) FETCH_AHEAD(x, base[width - 1] + (stored ? 0 : row_of(rows, 0)), SLICE_ROWS);
-    if (!stored && rows.list)
-        TYPED(multiply_listed)(value, base, rows.list, width, x, sum);
-    else if (!stored)
-        TYPED(multiply_strips)(value, base, low, 0, width, x, rows.first, sum);
+    if (!stored)
+        TYPED(multiply_strips)(value, base, low, 0, width, x, rows, sum);
     else if (stored == width)
-        TYPED(multiply_strips)(value, base, low, 1, width, x, 0, sum);
+        TYPED(multiply_strips)(value, base, low, 1, width, x, rows, sum);
     else
-        TYPED(multiply_strips)(value, base, low, 2, width, x, 0, sum);
+        TYPED(multiply_strips)(value, base, low, 2, width, x, rows, sum);
     memcpy(product, sum, sizeof sum);
     FOR_SLICE (lane) product[lane] = TYPED(in_units)(product[lane]);
 }
