@@ -21,7 +21,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -100,22 +100,25 @@ class Bench:
             self.seen |= dict.fromkeys([summary["device"], f"{summary['solver']} {summary['solver_version']}"])
         return summary
 
-    def measure(self, case: Case, ranks: int, *options: str) -> Times | None:
-        runs = [self.run(case, ranks, *options) for _ in range(self.repeats)]
-        return times_of([run for run in runs if run]) if all(runs) else None
+    def measure(self, case: Case, ranks: int, variants: list[list[str]]) -> list[Times | None]:
+        """The variants take turns, so that a machine whose speed drifts treats them alike."""
+        rounds = [[self.run(case, ranks, *options) for options in variants] for _ in range(self.repeats)]
+        return [times_of([run for run in runs if run]) if all(runs) else None for runs in zip(*rounds, strict=True)]
+
+    def compare(
+        self, case: Case, ranks: int, own: list[list[str]], backend: str = "", options: Sequence[str] = ()
+    ) -> tuple[list[Times], dict[str, Times | None]]:
+        """Our variants and, given a back end, the best that each of its peers reaches. `options` are for all."""
+        peers = [peer for peer in self.peers if backend and (peer, backend) != ("amgx", "cpu")]
+        tries = [(x, text) for x in peers for text in SETTINGS.get((x, backend, case.element), [""])[: self.tries]]
+        theirs = [[f"--solver={peer}", f"--solver-options={text}", f"--backend={backend}"] for peer, text in tries]
+        results = self.measure(case, ranks, [[*words, *options] for words in own + theirs])
+        ours = [times or sys.exit("amgscale failed") for times in results[: len(own)]]
+        tried = list(zip(tries, results[len(own) :], strict=True))
+        return ours, {peer: best([times for (x, _), times in tried if x == peer and times]) for peer in peers}
 
     def ours(self, case: Case, ranks: int, *options: str) -> Times:
-        return self.measure(case, ranks, *options) or sys.exit("amgscale failed")
-
-    def best_of(self, peer: str, case: Case, ranks: int, backend: str, *options: str) -> Times | None:
-        tried = [
-            self.measure(case, ranks, f"--solver={peer}", f"--solver-options={text}", f"--backend={backend}", *options)
-            for text in SETTINGS.get((peer, backend, case.element), [""])[: self.tries]
-        ]
-        converged = [times for times in tried if times]
-        if not converged:
-            return None
-        return min(converged, key=lambda times: times.solve)._replace(setup=min(times.setup for times in converged))
+        return self.compare(case, ranks, [list(options)])[0][0]
 
     def judge(self, value: float | None, form: str, least: float | None = None, most: float | None = None) -> str:
         if value is None:
@@ -133,6 +136,12 @@ def times_of(runs: list[Summary]) -> Times:
     return Times(solve, setup, runs[-1])
 
 
+def best(tried: list[Times]) -> Times | None:
+    if not tried:
+        return None
+    return min(tried, key=lambda times: times.solve)._replace(setup=min(times.setup for times in tried))
+
+
 def row(*cells: object) -> None:
     print("|", " | ".join("failed" if cell is None else str(cell) for cell in cells), "|", flush=True)
 
@@ -148,14 +157,14 @@ def gpu(bench: Bench, *options: str) -> None:
     leads = ["Solve lead", "Set-up lead on hypre", *([] if options else ["`double` lead", "Of copy bandwidth"])]
     heading("Case", *own, *bench.peers, *leads)
     for case, lead in GPU_CASES.items():
-        ours = bench.ours(case, 1, "--backend=cuda", *options)
-        peers = {peer: bench.best_of(peer, case, 1, "cuda", *options) for peer in bench.peers}
+        variants = [["--backend=cuda"], ["--backend=cuda", "--precision=double"]][: len(own)]
+        (ours, *others), peers = bench.compare(case, 1, variants, "cuda", options)
         solves = [times.solve for times in peers.values() if times]
         hypre = [times.setup for peer, times in peers.items() if times and peer == "hypre"]
         if options:
             row(case, ours, *peers.values(), bench.lead(ours.solve, solves, None), bench.lead(ours.setup, hypre, None))
             continue
-        double = bench.ours(case, 1, "--backend=cuda", "--precision=double")
+        double = others[0]
         moved = sum(level["model_bytes"] for level in ours.summary["levels"])
         share = moved / (1e-3 * ours.solve) / ours.summary["copy_bandwidth"]
         judged = [bench.lead(ours.solve, solves, lead), bench.lead(ours.setup, hypre, 2)]
@@ -178,7 +187,7 @@ def size(bench: Bench) -> None:
 def kokkos(bench: Bench) -> None:
     heading("Case", "`cuda`", "`kokkos`", "Same levels", "Solve over `cuda`'s", "Set-up over `cuda`'s")
     for case in GPU_CASES:
-        cuda, other = (bench.ours(case, 1, f"--backend={name}") for name in ("cuda", "kokkos"))
+        (cuda, other), _ = bench.compare(case, 1, [["--backend=cuda"], ["--backend=kokkos"]])
         sizes = {tuple((x["rows"], x["nonzeros"]) for x in times.summary["levels"]) for times in (cuda, other)}
         bench.missed |= len(sizes) > 1 or abs(cuda.summary["iterations"] - other.summary["iterations"]) > 1
         solve = bench.judge(other.solve / cuda.solve, ".2f", most=1.3)
@@ -191,8 +200,8 @@ def cpu(bench: Bench, cases: list[Case], counts: list[int], least: float | None)
     heading("Case", "Ranks", "amgscale", *peers, "Solve lead", "Set-up lead")
     for case in cases:
         for ranks in counts:
-            ours = bench.ours(case, ranks, "--backend=cpu")
-            theirs = [bench.best_of(peer, case, ranks, "cpu") for peer in peers]
+            (ours,), by_peer = bench.compare(case, ranks, [["--backend=cpu"]], "cpu")
+            theirs = list(by_peer.values())
             solve = bench.lead(ours.solve, (times.solve for times in theirs if times), least)
             row(case, ranks, ours, *theirs, solve, bench.lead(ours.setup, (x.setup for x in theirs if x), least))
 

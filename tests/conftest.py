@@ -11,7 +11,7 @@ for name, value in MPI_DEFAULTS.items():
 
 # Open MPI 4 gives all programs started without a launcher one folder, which each removes as it ends.
 MPI_FOLDER = tempfile.TemporaryDirectory(prefix="mpi-", ignore_cleanup_errors=True)
-os.environ["OMPI_MCA_orte_tmpdir_base"] = MPI_FOLDER.name
+os.environ.update(OMPI_MCA_orte_tmpdir_base=MPI_FOLDER.name)
 
 if build_facts().get("mpi") == "MPICH":
     os.environ.setdefault("LD_PRELOAD", str(BUILD / "tests" / "libyielding_ucx.so"))
