@@ -13,6 +13,12 @@ for name, value in MPI_DEFAULTS.items():
 MPI_FOLDER = tempfile.TemporaryDirectory(prefix="mpi-", ignore_cleanup_errors=True)
 os.environ.update(OMPI_MCA_orte_tmpdir_base=MPI_FOLDER.name)
 
+# Where workers share cores, each keeps its ranks to one. A rank that waits then yields to the rank that it waits for,
+# and does not spin on a core of its own.
+CORES = sorted(os.sched_getaffinity(0))
+if int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "0")) > len(CORES):
+    os.sched_setaffinity(0, {CORES[int(os.environ["PYTEST_XDIST_WORKER"].removeprefix("gw")) % len(CORES)]})
+
 if build_facts().get("mpi") == "MPICH":
     os.environ.setdefault("LD_PRELOAD", str(BUILD / "tests" / "libyielding_ucx.so"))
 

@@ -31,6 +31,6 @@ run_tests() {
   cores=$(nproc)
   # The tests start Python hundreds of times, and each would compile amgstudy afresh.
   unset PYTHONDONTWRITEBYTECODE
-  # One worker more than cores, since many tests wait for a timeout or a scheduler.
-  AMGSCALE_BUILD=build/$1 python3 -m pytest --quiet --dist worksteal --numprocesses "$((cores < 6 ? cores + 1 : 6))" "${@:2}"
+  # Two workers a core, since many tests wait for a timeout or a scheduler.
+  AMGSCALE_BUILD=build/$1 python3 -m pytest --quiet --dist worksteal --numprocesses "$((cores < 3 ? 2 * cores : 6))" "${@:2}"
 }

@@ -103,7 +103,8 @@ def test_delaying_the_messages_of_one_level_is_blamed_on_that_level(tmp_path):
     assert 1 < plain["levels"][1]["active_ranks"] < 4
 
     sizes = " ".join(map(str, message_sizes(tmp_path / "plain.h5", 1)))
-    delay = {"LD_PRELOAD": wrapper, "DELAYED_SIZES": sizes, "DELAY_MS": 150}
+    # On a busy machine, ranks also wait on level 0 for a core. The delay must dwarf that.
+    delay = {"LD_PRELOAD": wrapper, "DELAYED_SIZES": sizes, "DELAY_MS": 500}
     solve(4, env=delay, out=tmp_path / "runs" / "4.h5", **options)
 
     row = load(tmp_path / "runs").configurations.iloc[1]
