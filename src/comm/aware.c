@@ -82,8 +82,7 @@ static const known_mpi for_hip[] = {
 };
 
 static gpu_runtime asked_about = GPU_CUDA;
-
-void mpi_ask_about(gpu_runtime runtime) { asked_about = runtime; }
+static char advice[512]; /* rewritten in place, because a signal handler may hold it */
 
 const char *mpi_runtime_name(void) { return asked_about == GPU_HIP ? "HIP" : "CUDA"; }
 
@@ -93,19 +92,30 @@ const mpi_flavour *mpi_flavour_loaded(void) {
     return &known->flavour;
 }
 
-const char *mpi_advice(void) {
-    static list advice;
-    if (advice.count) return text_of(&advice);
+static void word_advice(void) {
     const mpi_flavour *mpi = mpi_flavour_loaded();
-    text_append(&advice, "%s support ", mpi_runtime_name());
+    list text = {0};
+    text_append(&text, "%s support ", mpi_runtime_name());
     if (!mpi->is_gpu_aware())
-        text_append(&advice, "is not reported by %s: %s", mpi->name, mpi->how_to_enable);
+        text_append(&text, "is not reported by %s: %s", mpi->name, mpi->how_to_enable);
     else if (mpi->workaround)
-        text_append(&advice, "is on in %s: try %s", mpi->name, mpi->workaround);
+        text_append(&text, "is on in %s: try %s", mpi->name, mpi->workaround);
     else
-        text_append(&advice, "seems on in %s; to be sure, %s", mpi->name, mpi->how_to_enable);
-    text_append(&advice, "; or run with --gpu-aware off");
-    return text_of(&advice);
+        text_append(&text, "seems on in %s; to be sure, %s", mpi->name, mpi->how_to_enable);
+    text_append(&text, "; or run with --gpu-aware off");
+    SET_TEXT(advice, text_of(&text));
+    list_free(&text);
+}
+
+const char *mpi_advice(void) {
+    if (!advice[0]) word_advice();
+    return advice;
+}
+
+void mpi_ask_about(gpu_runtime runtime) {
+    if (runtime == asked_about) return;
+    asked_about = runtime;
+    if (advice[0]) word_advice();
 }
 
 const char *mpi_library_version(void) {

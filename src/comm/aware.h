@@ -19,7 +19,8 @@ const char *mpi_runtime_name(void);
 /* Decided at run time, since a program may run on another MPI than it was linked with. Needs no MPI_Init. */
 const mpi_flavour *mpi_flavour_loaded(void);
 
-/* A sentence for someone whose device buffers crash, hang or arrive corrupt. Only after MPI_Init. */
+/* A sentence for someone whose device buffers crash, hang or arrive corrupt. Only after MPI_Init. The text
+ * follows later calls of mpi_ask_about(). */
 const char *mpi_advice(void);
 
 /* The library's description of itself, on one line. Needs no MPI_Init. */

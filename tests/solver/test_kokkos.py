@@ -73,4 +73,7 @@ def test_mpi_is_asked_about_the_gpu_in_use(tmp_path, library, source, cuda, hip)
     (tmp_path / "stand_in.c").write_text(source)
     assert launch(["cc", "-shared", "-fPIC", tmp_path / "stand_in.c", "-o", tmp_path / library]).returncode == 0
     env = {"LD_PRELOAD": tmp_path / library, "MPICH_GPU_SUPPORT_ENABLED": 1}
-    assert launch([BUILD / "tests" / "ask_mpi"], env=env).stdout == f"CUDA {cuda}\nHIP {hip}\n"
+    done = launch([BUILD / "tests" / "ask_mpi"], env=env)
+    assert done.stdout == f"CUDA {cuda}\nHIP {hip}\n"
+    assert "HIP support" in done.stderr
+    assert ("is not reported" in done.stderr) == (not hip)
