@@ -67,7 +67,8 @@ static const peer_adapter *open_machine(amgscale_solver *s) {
     return adapter;
 }
 
-/* For the matrix that the solver holds. A refusal leaves it its set-up. */
+/* For the matrix that the solver holds. The set-up outlasts bad outputs and bad options, but not a peer's
+ * refusal. */
 static const peer_adapter *reuse_machine(amgscale_solver *s) {
     const linear_system *system = &s->run.system;
     if (s->machine.rank == 0) check_outputs(&s->asked, &s->fault);
@@ -94,8 +95,7 @@ static void get_ready(amgscale_solver *s, const peer_adapter *adapter, peer *oth
     if (s->holds == HOLDS_NOTHING && problem_load(p, o, m->group, f)) return;
     if (!adapter) return;
     s->run.peer = other;
-    peer_open(other, adapter, m->comm, o, (peer_sizes){p->unknowns, p->largest.entries});
-    *f = m->device->fault;
+    peer_open(other, adapter, m->comm, o, (peer_sizes){p->unknowns, p->largest.entries}, m->group, f);
 }
 
 static void share_results(amgscale_solver *s) {

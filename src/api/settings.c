@@ -24,13 +24,22 @@ static bool keeps_the_machine(const options *before, const options *after, fault
     return true;
 }
 
+/* Unlike a command line, a solver lives on, so an empty value takes back a path. */
+static bool apply(const option *entry, options *o, const char *value, fault *f) {
+    if (entry->type == OPTION_PATH && !*value) {
+        ((char *)o)[entry->offset] = '\0';
+        return true;
+    }
+    return option_set(entry, o, value, f) &&
+           (entry->offset != offsetof(options, config) || record_or_file_read_options(o, value, f));
+}
+
 /* A refusal changes nothing, even halfway through a file. */
 static void set_option(amgscale_solver *s, const char *name, const char *value) {
     fault *f = &s->fault;
     options next = s->asked;
     const option *entry = handle_find_option(name, f);
-    if (!entry || !option_set(entry, &next, value, f)) return;
-    if (entry->offset == offsetof(options, config) && !record_or_file_read_options(&next, value, f)) return;
+    if (!entry || !apply(entry, &next, value, f)) return;
     if (s->holds != HOLDS_NOTHING && !keeps_the_machine(&s->asked, &next, f)) return;
     s->asked = next;
     s->changed = true;

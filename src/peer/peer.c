@@ -1,5 +1,6 @@
 #include "peer/peer.h"
 
+#include "comm/group.h"
 #include "peer/export.h"
 
 #include <malloc.h>
@@ -48,19 +49,20 @@ static void pool_host_memory(void) {
 #endif
 }
 
-void peer_open(peer *p, const peer_adapter *adapter, comm *c, const options *o, peer_sizes sizes) {
+void peer_open(peer *p, const peer_adapter *adapter, comm *c, const options *o, peer_sizes sizes,
+               MPI_Comm group, fault *f) {
     device *d = c->device;
     const backend *b = &d->backend;
     *p = (peer){adapter,
                 {o, c->mpi, sizes.most_entries, b->is_gpu, c->gpu_aware, b->gpu_number, b->free_bytes,
                  allocate, release, copy, d},
                 c};
-    check_fit(p, sizes, &d->fault);
-    if (comm_agree(c)) return;
+    check_fit(p, sizes, f);
+    if (group_agree(group, f)) return;
     if (o->pool == SWITCH_ON) pool_host_memory();
-    adapter->open(&p->request, &p->version, &p->settings, &d->fault);
+    adapter->open(&p->request, &p->version, &p->settings, f);
     p->opened = true;
-    comm_agree(c);
+    group_agree(group, f);
 }
 
 void peer_load(peer *p, const linear_system *system) {

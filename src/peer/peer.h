@@ -24,8 +24,10 @@ typedef struct {
     amg_global unknowns, most_entries;
 } peer_sizes;
 
-/* `p` must not move, and borrows the options. On a fault it is only fit to be closed. */
-void peer_open(peer *p, const peer_adapter *adapter, comm *c, const options *o, peer_sizes sizes);
+/* `p` must not move, and borrows the options. On a fault it is only fit to be closed, while `c` and its
+ * device remain usable. */
+void peer_open(peer *p, const peer_adapter *adapter, comm *c, const options *o, peer_sizes sizes,
+               MPI_Comm group, fault *f);
 
 /* Gives the library its own copy of the system, and borrows ours for the check. */
 void peer_load(peer *p, const linear_system *system);

@@ -62,6 +62,8 @@ static void bad_names(amgscale_solver *s, const part *p) {
     write_file("options", "max-it = 700\ncontrast = 2.5\n");
     WORKS(amgscale_set_option, s, "config", "options");
     REQUIRE(text_is(s, "options/max-it", "700") && text_is(s, "options/contrast", "2.5"));
+    WORKS(amgscale_set_option, s, "config", "");
+    REQUIRE(text_is(s, "options/config", "") && text_is(s, "options/max-it", "700"));
 }
 
 static void out_of_order(amgscale_solver *s, part *p) {
@@ -125,6 +127,20 @@ static void bad_records(amgscale_solver *s) {
     WORKS(amgscale_write_record, s, "run.h5");
 }
 
+/* No peer runs on the emulated device, whether it is built or not. */
+static void bad_measurements(amgscale_solver *s, part *p) {
+    WORKS(amgscale_set_option, s, "solver", "hypre");
+    GIVES(AMGSCALE_MACHINE, "--solver hypre", amgscale_measure, s);
+    WORKS(amgscale_set_option, s, "solver", "amgscale");
+    WORKS(amgscale_set_option, s, "out", "no/such/folder.h5");
+    GIVES(AMGSCALE_MACHINE, "cannot write", amgscale_measure, s);
+    WORKS(amgscale_set_option, s, "out", "");
+    WORKS(amgscale_set_option, s, "solves", "1");
+    WORKS(amgscale_measure, s);
+    WORKS(amgscale_setup, s);
+    solve_and_check(s, p, 1);
+}
+
 static void unsymmetric(amgscale_solver *s, const part *p) {
     part *q = make_part(p->mpi, 1);
     if (q->rank == 0) q->value[1] = -0.5;
@@ -186,6 +202,7 @@ int main(int argc, char **argv) {
     out_of_order(s, p);
     bad_arrays(s, p);
     bad_records(s);
+    bad_measurements(s, p);
     unsymmetric(s, p);
     too_little_memory(p);
     signals_only_when_asked(s, p);

@@ -17,6 +17,10 @@ int main(int argc, char **argv) {
     WORKS(amgscale_set_matrix, s, ROWS_OF(p), "host");
     for (int i = 1; i < argc; i++) {
         WORKS(amgscale_set_option, s, "solver", argv[i]);
+        WORKS(amgscale_set_option, s, "solver-options", "nonsense");
+        REFUSED("--solver-options", amgscale_measure, s);
+        REQUIRE(number(s, "unknowns") == TOTAL);
+        WORKS(amgscale_set_option, s, "solver-options", "");
         WORKS(amgscale_measure, s);
         REQUIRE(text_is(s, "solver", argv[i]) && number(s, "rhs_norm") == SIDE &&
                 number(s, "residual") <= 1e-11);

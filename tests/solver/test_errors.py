@@ -25,6 +25,7 @@ def refusal(status, *words, **keywords):
         ("--refine 3x", "whole number"),
         ("--refine", "needs a value"),
         ("--out --json", "needs a value"),
+        ("--out=", "a path of"),
         ("--rtol nan", "a number from"),
         ("--rtol 0", "a number from"),
         ("--contrast 1e999", "a number from"),
