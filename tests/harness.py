@@ -27,6 +27,7 @@ MPI_DEFAULTS = {
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "HWLOC_PLUGINS_PATH": "/nonexistent",  # looking for OpenCL and PCI devices doubles the time to start
+    "HWLOC_COMPONENTS": "-linuxio,-x86",  # its built-in search, and asking each core for its CPUID, add a third
     "OMPI_MCA_coll": "^adapt,han,monitoring,sm,sync",  # parts that it would load and not use
     "OMPI_MCA_osc": "^monitoring,rdma,sm,ucx",
     "OPENBLAS_NUM_THREADS": "1",  # idle threads spin each time that NumPy starts
