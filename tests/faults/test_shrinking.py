@@ -97,6 +97,24 @@ def test_it_says_when_the_fault_does_not_reproduce(good_record, tmp_path):
     assert not (tmp_path / "shrunk").exists()
 
 
+def test_a_finished_search_looks_for_its_fault_again(good_record, tmp_path):
+    """A stand-in for the launcher ends as a launch does when MPI's error handler kills it."""
+    launcher, folder = tmp_path / "launcher", tmp_path / "repro"
+    (tmp_path / "site.toml").write_text(f'launch = "bash {launcher} {{nodes}}"')
+    started = "echo 'repro: started with device buffers'"
+    launcher.write_text(f"{started}; exit 17")
+    shrink(good_record, folder, {}, "--site", tmp_path / "site.toml", "--level", 1)
+    report = (folder / "shrunk" / "report.txt").read_text()
+    assert "shows in this one too" in shell(folder / "shrink.sh").stdout
+
+    for script, status, said in [(started, 1, "does not reproduce in this one"), ("exit 1", 4, "did not start")]:
+        launcher.write_text(script)
+        printed = shell(folder / "shrink.sh", status=status).stdout
+        assert said in printed
+        assert "Still fails" not in printed
+    assert (folder / "shrunk" / "report.txt").read_text() == report
+
+
 def test_a_launcher_that_fails_is_not_taken_for_the_fault(good_record, tmp_path):
     (tmp_path / "site.toml").write_text('launch = "false {nodes}"')
     done = shrink(good_record, tmp_path, {}, "--site", tmp_path / "site.toml", status=4)

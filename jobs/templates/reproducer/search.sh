@@ -57,14 +57,26 @@ launch_into() {
   mv shrink/running.log "$log"
 }
 
+require_usable_launch() {
+  [[ $(outcome_in shrink/last.log) == unusable ]] || return 0
+  echo "The reproducer did not start, or did not finish in $launch_seconds s:"
+  tail -n 15 shrink/last.log
+  exit 4
+}
+
 # A later job may have other nodes. If the fault were gone there, every cut would seem to pass.
 confirm() {
   local attempt spent=$launches
+  [[ ! $confirmed ]] || return 0
   for ((attempt = 1; attempt <= repeats; attempt++)); do
     launch_into shrink/last.log "$best"
     launches=$spent
-    [[ $(outcome_in shrink/last.log) == "$failure" ]] && confirmed=yes && return
+    [[ $(outcome_in shrink/last.log) == "$failure" ]] || continue
+    confirmed=yes
+    echo "The fault of the earlier job shows in this one too."
+    return
   done
+  require_usable_launch
   echo "The fault of the earlier job does not reproduce in this one; see $PWD/shrink/last.log."
   exit 1
 }
@@ -73,7 +85,7 @@ confirm() {
 run_once() {
   log=shrink/logs/$({ echo "$conditions ${*:3}" && cat "$1" repro.c; } | sha256sum | cut -c 1-16)-$2.log
   if [[ ! -e $log || $(outcome_in "$log") == unusable ]]; then
-    [[ $confirmed || ! $failure ]] || confirm
+    [[ ! $failure ]] || confirm
     launch_into "$log" "$1" "${@:3}"
   fi
   outcome=$(outcome_in "$log")
@@ -96,7 +108,9 @@ try() {
   edited "$*" "$best" >"$candidate" && ! cmp -s "$candidate" "$best" && fails "$candidate" || return 1
   mv "$candidate" "$best"
   evidence=$log
-  echo "Still fails after '$*': $(describe "$best")"
+  local verdict="Failed in an earlier job"
+  [[ ! $confirmed ]] || verdict="Still fails"
+  echo "$verdict after '$*': $(describe "$best")"
 }
 
 # Drops halves, then quarters, and so on. It works from the end, so that a cut renumbers nothing that is still to come.
@@ -204,11 +218,7 @@ first_failure() {
   fi
   cp "$log" shrink/last.log
   rm -f "${log%-*}"-*.log # so that the next job looks again
-  if [[ $outcome == unusable ]]; then
-    echo "The reproducer did not start, or did not finish in $launch_seconds s:"
-    tail -n 15 shrink/last.log
-    exit 4
-  fi
+  require_usable_launch
   echo "The fault does not reproduce: the whole pattern passed $(plural "$repeats" time)."
   grep -a -m 1 -o 'repro: started .*' shrink/last.log
   exit 1
@@ -229,6 +239,7 @@ shrink() {
   fewer_bytes
   fewer_rounds
   try_other_buffers
+  confirm # in case the logs have answered everything
   publish
   echo
   findings
