@@ -105,6 +105,9 @@ def test_a_finished_search_looks_for_its_fault_again(good_record, tmp_path):
     launcher.write_text(f"{started}; exit 17")
     shrink(good_record, folder, {}, "--site", tmp_path / "site.toml", "--level", 1)
     report = (folder / "shrunk" / "report.txt").read_text()
+    for case in ("Fault", "With host buffers"):
+        assert f"{case}: the launch ended with status 17 and no word from the reproducer" in report
+    assert "death" not in report
     assert "shows in this one too" in shell(folder / "shrink.sh").stdout
 
     for script, status, said in [(started, 1, "does not reproduce in this one"), ("exit 1", 4, "did not start")]:

@@ -35,6 +35,12 @@ outcome_in() {
        END { print kind ? kind : !started || $0 == "too slow" ? "unusable" : $NF == 0 ? "passed" : "death" }' "$1"
 }
 
+# ending_in LOG: the outcome, in words for someone who has only the report.
+ending_in() {
+  [[ $(outcome_in "$1") == death ]] || { outcome_in "$1" && return; }
+  echo "the launch ended with status $(awk 'END { print $NF }' "$1") and no word from the reproducer"
+}
+
 fault_line() { grep -a -m 1 -o 'repro: FAULT .*' "$1"; }
 
 # launch_into LOG PATTERN [OPTIONS]
@@ -166,12 +172,12 @@ try_other_buffers() {
   for kind in staged host; do
     grep -aq "started with \(host\|$kind\) buffers" "$evidence" && continue
     fails "$best" --buffers "$kind"
-    controls+="With $kind buffers: $outcome."$'\n'
+    controls+="With $kind buffers: $(ending_in "$log")."$'\n'
   done
 }
 
 findings() {
-  echo "Fault: $failure"
+  echo "Fault: $(ending_in "$evidence")"
   fault_line "$evidence"
   echo "Pattern: $(describe "$best")."
   grep -a -m 1 -o 'repro: started .*' "$evidence"
