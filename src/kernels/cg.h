@@ -12,6 +12,7 @@ typedef enum {
     CG_CONVERGED,
     CG_OUT_OF_ITERATIONS,
     CG_STAGNATED,
+    CG_BROKE_DOWN, /* GMRES or GCR found no direction that helps */
     CG_INDEFINITE_PRECONDITIONER,
     CG_INDEFINITE_MATRIX,
     CG_NOT_FINITE,

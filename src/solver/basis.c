@@ -1,5 +1,6 @@
 #include "solver/basis.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 static amg_local parts_of(amg_local rows) {
@@ -23,13 +24,14 @@ basis basis_create(device *d, amg_local rows, amg_local columns, int directions)
     b.triangle = HOST_NEW(double, (count * directions));
     b.projection = HOST_NEW(double, count);
     b.cosine = HOST_NEW(double, directions), b.sine = HOST_NEW(double, directions);
+    b.skew = HOST_NEW(double, (count * count));
     return b;
 }
 
 void basis_free(device *d, basis *b) {
     device_free(d, b->v.first), device_free(d, b->z.first);
     device_free(d, b->partials), device_free(d, b->numbers);
-    free(b->seen), free(b->triangle), free(b->projection), free(b->cosine), free(b->sine);
+    free(b->seen), free(b->triangle), free(b->projection), free(b->cosine), free(b->sine), free(b->skew);
     *b = (basis){0};
 }
 
@@ -69,6 +71,21 @@ const double *basis_orthogonalise(comm *c, basis *b, int j, const double *r, dou
     comm_sum(c, b->seen, sums);
     for (int i = 0; i < j; i++) column[i] += factors[i];
     return b->seen;
+}
+
+/* A pass with the factors h leaves V^T w = -(V^T V - I) h, plus its own rounding, for which a hash stands.
+ * This follows Simon's partial reorthogonalisation. It sends nothing, and all ranks get the same number. */
+double basis_estimate_skew(basis *b, int j) {
+    const double *factors = b->seen + AMG_SUMS, length = sqrt(b->seen[SUM_WW]);
+    double *skew = b->skew + (size_t)j * b->v.count, before = length, largest = 0;
+    for (int i = 0; i < j; i++) before = hypot(before, factors[i]);
+    for (int i = 0; i < j; i++) {
+        const double *column = b->skew + (size_t)i * b->v.count;
+        skew[i] = (hash_key(j * b->v.count + i) & 1 ? before : -before) * DBL_EPSILON;
+        for (int k = 0; k < i; k++) skew[i] -= column[k] * factors[k], skew[k] -= column[k] * factors[i];
+    }
+    for (int i = 0; i < j; i++) largest = fmax(largest, fabs(skew[i] /= length));
+    return largest;
 }
 
 void basis_correct(device *d, basis *b, int count, double *x) {

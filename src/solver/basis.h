@@ -14,6 +14,7 @@ typedef struct {
     double *triangle;   /* host: R, by columns, with A Z = (V, rotated in GMRES) R */
     double *projection; /* host: of the first residual on those same vectors */
     double *cosine, *sine;
+    double *skew; /* host: an estimate of V^T V - I, by columns, above the diagonal */
 } basis;
 
 /* Local. Room for `directions` directions. */
@@ -30,6 +31,9 @@ void basis_dots(device *d, const basis *b, vector_block v, const double *w, doub
  * and adds their sizes to `column`. Returns the sums of multi_update_kernel(), with `r` (device; optional).
  */
 const double *basis_orthogonalise(comm *c, basis *b, int j, const double *r, double *column);
+
+/* Local. After such a pass: an estimate of the largest cosine between vector j and those before it. */
+double basis_estimate_skew(basis *b, int j);
 
 /* Local. x += Z R^-1 projection, over the first `count` directions. */
 void basis_correct(device *d, basis *b, int count, double *x);

@@ -42,11 +42,14 @@ void check_judge(solve_result *result, double norm, double rtol, int max_it) {
     result->residual = norm == 0 ? 0 : norm / result->rhs_norm;
     if (result->residual <= rtol)
         result->outcome = CG_CONVERGED;
-    else if (result->outcome == CG_CONVERGED)
-        result->outcome = !isfinite(norm)                 ? CG_NOT_FINITE
-                          : result->iterations >= max_it  ? CG_OUT_OF_ITERATIONS
-                          : result->residual < before / 2 ? CG_RUNNING
-                                                          : CG_STAGNATED;
+    else if (result->outcome == CG_RUNNING && !(result->residual < before))
+        result->outcome = isfinite(norm) ? CG_BROKE_DOWN : CG_NOT_FINITE;
+    else if (result->outcome == CG_CONVERGED || result->outcome == CG_BROKE_DOWN)
+        result->outcome = !isfinite(norm)                   ? CG_NOT_FINITE
+                          : result->iterations >= max_it    ? CG_OUT_OF_ITERATIONS
+                          : result->residual < before / 2   ? CG_RUNNING
+                          : result->outcome == CG_CONVERGED ? CG_STAGNATED
+                                                            : CG_BROKE_DOWN;
 }
 
 const char *outcome_text(cg_outcome outcome) {
@@ -54,12 +57,16 @@ const char *outcome_text(cg_outcome outcome) {
     case CG_CONVERGED: return "converged";
     case CG_OUT_OF_ITERATIONS: return "--max-it was reached";
     case CG_STAGNATED: return "the true residual stopped falling, so rounding keeps --rtol out of reach";
+    case CG_BROKE_DOWN:
+        return "the true residual stopped falling: the matrix may be singular, --rtol out of reach, or the "
+               "method in need of another --pc or a larger --restart";
     case CG_PEER_STOPPED:
         return "the library gave up and the true residual stopped falling: its preconditioner may be "
                "indefinite, or --rtol out of reach";
     case CG_INDEFINITE_PRECONDITIONER:
         return "the preconditioner is not positive definite, so the matrix may not be either";
-    case CG_INDEFINITE_MATRIX: return "the matrix is not positive definite";
+    case CG_INDEFINITE_MATRIX:
+        return "the matrix is not positive definite; if it is only singular, b may be inconsistent";
     default: return "a value was not finite";
     }
 }

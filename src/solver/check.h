@@ -29,7 +29,8 @@ double copy_with_norm(comm *c, amg_local rows, const double *b, double *r);
 double check_residual(comm *c, const residual_check *check, const double *b, double *x, double *r);
 
 /* Local. Corrects the outcome that a method claimed, by the norm of the true residual. If that is too large,
- * but half of what it was at the last check, the outcome is CG_RUNNING: the method should go on. */
+ * but half of what it was at the last check, the outcome is CG_RUNNING: the method should go on. A method
+ * that asked only for a restart goes on if the residual fell at all. */
 void check_judge(solve_result *result, double norm, double rtol, int max_it);
 
 /* Why a solve ended, for people. */

@@ -1,7 +1,8 @@
 /* The Krylov methods, for the files of this folder.
  *
  * Each is collective. It goes on from the present x and its true residual r, and returns when it wants that
- * residual computed again. CG_CONVERGED is then only a claim, and CG_RUNNING asks for a restart. */
+ * residual computed again. CG_CONVERGED and CG_BROKE_DOWN are then only claims, and CG_RUNNING asks for a
+ * restart. */
 #ifndef AMG_SOLVER_METHODS_H
 #define AMG_SOLVER_METHODS_H
 

@@ -4,20 +4,24 @@
 
 #include <string.h>
 
-/* Within a cycle, one pass of classical Gram-Schmidt loses orthogonality as the residual falls.
- * What it has lost by then still limits how far that cycle can go. */
-static const double SECOND_PASS_BELOW = 1e-6, REACH = 1e-11;
+/* One pass of classical Gram-Schmidt leaves a vector skew to the basis. That share of the residual is then
+ * beyond the cycle's reach. A second pass keeps it under a tenth of REACH, and the basis independent. */
+static const double REACH = 1e-11, MOST_SKEW = 1e-4;
+
+/* A residual that has barely changed would give GCR nearly the same direction again. It then preconditions
+ * the newest basis vector instead, as in Jiranek and Rozloznik's adaptive simpler GMRES. */
+static const double SLOW_STEP = 0.9;
 
 /* If orthogonalising leaves this little of a vector, what it leaves is rounding. */
 static const double DEPENDENT = 1e-10;
 
 /* Adds direction j. Takes the residual's norm, and returns the next one, or a negative number if A maps the
  * direction into the span of the others. */
-typedef double step_function(solver *s, int j, double norm, int passes);
+typedef double step_function(solver *s, int j, double norm, double most_skew);
 
 /* Preconditions `from`, whose norm is about `norm`, into direction j. Its product with A, orthogonalised,
  * becomes vector `to` of V. Fills column j down to that vector's norm, and returns the last pass's sums. */
-static const double *extend(solver *s, int j, const double *from, double norm, int to, int passes) {
+static const double *extend(solver *s, int j, const double *from, double norm, int to, double most_skew) {
     comm *c = s->comm;
     basis *b = &s->basis;
     double *z = block_vector(b->z, j), *column = basis_column(b, j);
@@ -26,10 +30,13 @@ static const double *extend(solver *s, int j, const double *from, double norm, i
     operator_apply(c, &s->a, (update){.x = {z, 1}, .y = block_vector(b->v, to)}, NULL);
 
     device_scope(c->device, 0, OP_VECTOR);
-    const double *r = from == s->r ? from : NULL, *sums = NULL;
+    const double *r = s->ksp == KSP_GCR ? s->r : NULL;
     memset(column, 0, (size_t)to * sizeof *column);
-    do sums = basis_orthogonalise(c, b, to, r, column);
-    while (--passes);
+    const double *sums = basis_orthogonalise(c, b, to, r, column);
+    if (basis_estimate_skew(b, to) > most_skew) {
+        sums = basis_orthogonalise(c, b, to, r, column);
+        basis_estimate_skew(b, to);
+    }
     column[to] = sqrt(sums[SUM_WW]);
     return sums;
 }
@@ -46,11 +53,11 @@ static void rotate(double *pair, double cosine, double sine) {
 }
 
 /* Givens rotations keep Arnoldi's Hessenberg matrix triangular. */
-static double gmres_step(solver *s, int j, double norm, int passes) {
+static double gmres_step(solver *s, int j, double norm, double most_skew) {
     basis *b = &s->basis;
     double *column = basis_column(b, j);
     if (!j) normalise(s, s->r, norm, 0), b->projection[0] = norm;
-    extend(s, j, block_vector(b->v, j), 1, j + 1, passes);
+    extend(s, j, block_vector(b->v, j), 1, j + 1, most_skew);
     if (column[j + 1] > 0) normalise(s, block_vector(b->v, j + 1), column[j + 1], j + 1);
 
     for (int i = 0; i < j; i++) rotate(column + i, b->cosine[i], b->sine[i]);
@@ -71,9 +78,12 @@ static double norm_of(const double *values, int count) {
 /* The directions stay as they are, and R accounts for that at the end, which saves a multi-update a step.
  * The next norm comes from this step's sums. Where cancellation hides a fall, the next step's r.r shows it.
  */
-static double gcr_step(solver *s, int j, double norm, int passes) {
+static double gcr_step(solver *s, int j, double norm, double most_skew) {
     basis *b = &s->basis;
-    const double *sums = extend(s, j, s->r, norm, j, passes), length = basis_column(b, j)[j];
+    const bool slow = j && norm > SLOW_STEP * hypot(norm, b->projection[j - 1]);
+    const double *sums = slow ? extend(s, j, block_vector(b->v, j - 1), 1, j, most_skew)
+                              : extend(s, j, s->r, norm, j, most_skew);
+    const double length = basis_column(b, j)[j];
     if (j ? length <= DEPENDENT * norm_of(basis_column(b, j), j) : length == 0) return -1;
     const double along = b->projection[j] = sums[SUM_WR] / length, rr = sums[SUM_OF_RR];
     const double *v = block_vector(b->v, j);
@@ -89,10 +99,10 @@ static void run_cycle(solver *s, solve_result *result, step_function *step) {
     int count = 0;
     device_scope(d, 0, OP_VECTOR);
     for (double norm = first; !result->outcome && count < s->basis.z.count;) {
-        norm = step(s, count, norm, norm < SECOND_PASS_BELOW * first ? 2 : 1);
+        norm = step(s, count, norm, fmin(MOST_SKEW, 0.1 * REACH * first / norm));
         if (!(norm >= 0 && norm < INFINITY)) {
             /* The earlier directions may have solved the system, which the true residual will show. */
-            result->outcome = !(norm < 0) ? CG_NOT_FINITE : count ? CG_CONVERGED : CG_INDEFINITE_MATRIX;
+            result->outcome = !(norm < 0) ? CG_NOT_FINITE : count ? CG_BROKE_DOWN : CG_INDEFINITE_MATRIX;
             break;
         }
         count++, result->iterations++;

@@ -10,6 +10,7 @@ import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg
 from harness import BUILD, amgscale, solve
+from matrix_files import laplacian, petsc, solve_files
 
 METHODS = ["pipecg", "gmres", "gcr"]
 SMALL = {"element": "q1", "cells": "4,3,3", "refine": 2, "coefficient": "random", "contrast": 10, "rhs": "ones"}
@@ -45,6 +46,32 @@ def test_iterations_agree_with_petsc(ksp):
         pytest.skip("this build has no PETSc")
     options = {"ksp": ksp, "restart": 7, "pc": "none", "backend": "cpu", **SMALL}
     assert abs(solve(**options)["iterations"] - solve(solver="petsc", **options)["iterations"]) <= 1
+
+
+def test_long_cycles_keep_their_basis_orthogonal(backend, tmp_path):
+    """The residual lingers for most of the cycle. SciPy's modified Gram-Schmidt gives the iterations."""
+    weights = sp.diags(10 ** np.random.default_rng(1).uniform(0, 3, 151))
+    difference = sp.diags([1.0, -1.0], [0, -1], (151, 150))
+    a = sp.csr_matrix(difference.T @ weights @ difference)
+    expected = len(scipy_history("gmres", a, np.ones(150), 400)) - 1
+    cases = {ksp: {"matrix": petsc(a), "ksp": ksp, "pc": "jacobi", "restart": 400} for ksp in ("gmres", "gcr")}
+    for found in solve_files(tmp_path, cases, **backend).values():
+        assert (found["outcome"], abs(found["iterations"] - expected) <= 1) == ("converged", True), found
+
+
+@pytest.mark.parametrize(("name", "pc"), [("1138_bus", "amg"), ("1138_bus", "asm"), ("LFAT5", "jacobi")])
+def test_gcr_keeps_up_with_gmres(shared_data, backend, name, pc):
+    options = {"matrix": shared_data / "matrices" / f"{name}.mtx", "pc": pc, "restart": 200, **backend}
+    assert abs(solve(ksp="gcr", **options)["iterations"] - solve(ksp="gmres", **options)["iterations"]) <= 2
+
+
+def test_a_cycle_that_gains_nothing_is_the_last(tmp_path):
+    a = petsc(laplacian(8, neumann=True))
+    b = petsc(1 + np.random.default_rng(2).random(512))
+    cases = {ksp: {"matrix": a, "rhs": b, "ksp": ksp} for ksp in ("gmres", "gcr")}
+    for found in solve_files(tmp_path, cases, 2, backend="cpu").values():
+        assert "may be singular" in found["outcome"]
+        assert found["iterations"] <= 90
 
 
 def test_amg_below_fp64_does_not_stall_a_method(backend):
