@@ -13,15 +13,14 @@
 
 /* Whatever is wrong with the outputs shows here, before any work. */
 static void check_outputs(const options *o, fault *f) {
-    if (o->out[0] && !file_may_write(o->out, o->overwrite, f)) return;
-    if (o->dump[0]) dump_prepare(o->dump, o->overwrite, f);
+    if (o->out[0] && !file_may_be_output(o->out, o, f)) return;
+    if (o->dump[0]) dump_prepare(o, f);
 }
 
-/* Earlier results are replaced only now, when the input is known to be good. */
+/* An earlier record is replaced only now, when the input is known to be good. */
 static void open_outputs(const report *r, fault *f) {
     const options *o = &r->options;
     if (o->out[0] && !record_write(r, o->out, o->overwrite, f)) return;
-    if (o->dump[0] && o->overwrite && !dump_clear(o->dump, f)) return;
     if (o->print && !o->json) print_setting(stdout, r);
 }
 

@@ -145,7 +145,7 @@ static void write_record(amgscale_solver *s, const char *path) {
         fault_set(f, AMGSCALE_BAD_INPUT,
                   "there is nothing to record; call amgscale_solve or amgscale_measure");
     else if (writes && call_has(s, path, "path"))
-        file_may_write(path, s->asked.overwrite, f);
+        file_may_be_output(path, &s->asked, f);
     if (group_agree(s->group, f)) return;
     if (s->holds == HOLDS_SOLVE) report_solves(s);
     if (writes && !f->status) record_write(&s->report, path, s->asked.overwrite, f);

@@ -65,6 +65,12 @@ bool host_is_regular_file(const char *path) {
     return !stat(path, &status) && S_ISREG(status.st_mode);
 }
 
+bool host_is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 static size_t find_number(const char *path, const char *prefix, size_t unit) {
     char text[64], *end = NULL;
     if (!host_find_line(path, prefix, text, sizeof text)) return SIZE_MAX;

@@ -29,6 +29,9 @@ bool host_find_line(const char *path, const char *prefix, char *rest, size_t siz
 
 bool host_is_regular_file(const char *path);
 
+/* Whether both paths lead to one file that exists, through links too. */
+bool host_is_same_file(const char *a, const char *b);
+
 /* Memory that this node, or this job's control group, can still give. SIZE_MAX if unknown. */
 size_t host_available_bytes(void);
 

@@ -13,8 +13,7 @@
 
 static void open_outputs(const report *r, fault *f) {
     const options *o = &r->options;
-    if (o->out[0] && !(file_may_write(o->out, o->overwrite, f) && record_write(r, o->out, o->overwrite, f)))
-        return;
+    if (o->out[0] && !(file_may_be_output(o->out, o, f) && record_write(r, o->out, o->overwrite, f))) return;
     if (o->json) return;
     if (o->probe == PROBE_MPI)
         printf("MPI       %.200s\n", mpi_library_version());

@@ -46,6 +46,11 @@ typedef struct {
 /* Local. Both headers come first, so that a wrong right-hand side does not show only after gigabytes. */
 static bool open_inputs(inputs *in, const linear_problem *p, const options *o, int ranks, fault *f) {
     const input_header *h = &in->matrix.header;
+    if (o->rhs.choice == RHS_FILE && host_is_same_file(o->matrix, o->rhs.path) &&
+        !host_is_regular_file(o->matrix))
+        return fault_set(f, AMGSCALE_BAD_INPUT,
+                         "%.500s is not a regular file, so it cannot be read twice, as --matrix and as --rhs",
+                         o->matrix);
     if (o->matrix[0] &&
         !(input_open(&in->matrix, o->matrix, INPUT_MATRIX, f) &&
           rows_fit((h->rows + ranks - 1) / ranks, h->indices || h->is_petsc ? h->entries / ranks : 0, f)))

@@ -140,8 +140,8 @@ static void check_symmetry(const checker *k, bool required, fault *f) {
                                                     : "";
     const phrase image = blame(k, c.first.row, c.first.column), entry = blame(k, c.first.column, c.first.row);
     fault_set(f, AMGSCALE_BAD_INPUT,
-              "the matrix is not symmetric, which CG needs: entry %s is %.9g, but %s is %.9g; %suse --ksp "
-              "gmres or gcr",
+              "the matrix is not symmetric, which CG needs: entry %s is %.9g, but %s is %.9g; %ssolve it "
+              "with --ksp gmres or gcr",
               entry.text, c.first.value, image.text, c.image, remedy);
 }
 

@@ -19,39 +19,41 @@ static list path_in(const char *folder, const char *name) {
     return path;
 }
 
-typedef enum { REFUSE, ALLOW, REMOVE } treatment;
+typedef bool treatment(const char *path, const options *o, fault *f);
 
-static bool treat_file(const char *folder, phrase name, treatment how, fault *f) {
-    list path = path_in(folder, name.text);
-    bool ok = file_may_write(text_of(&path), how != REFUSE, f);
-    if (ok && how == REMOVE && unlink(text_of(&path)) && errno != ENOENT) ok = file_failed(text_of(&path), f);
+static bool remove_file(const char *path, const options *o, fault *f) {
+    return file_may_be_output(path, o, f) && (!unlink(path) || errno == ENOENT || file_failed(path, f));
+}
+
+static bool treat_file(const options *o, phrase name, treatment *treat, fault *f) {
+    list path = path_in(o->dump, name.text);
+    const bool ok = treat(text_of(&path), o, f);
     list_free(&path);
     return ok;
 }
 
-static bool treat_earlier_dump(const char *folder, treatment how, fault *f) {
+static bool treat_earlier_dump(const options *o, treatment *treat, fault *f) {
     bool ok = true;
-    for (const char *name = "Abx"; ok && *name; name++)
-        ok = treat_file(folder, phrase_of("%c", *name), how, f);
+    for (const char *name = "Abx"; ok && *name; name++) ok = treat_file(o, phrase_of("%c", *name), treat, f);
     for (int level = 0; ok && level < AMG_MAX_LEVELS; level++)
-        ok = treat_file(folder, phrase_of("A%d", level + 1), how, f) &&
-             treat_file(folder, phrase_of("P%d", level), how, f);
+        ok = treat_file(o, phrase_of("A%d", level + 1), treat, f) &&
+             treat_file(o, phrase_of("P%d", level), treat, f);
     return ok;
 }
 
-bool dump_clear(const char *folder, fault *f) { return treat_earlier_dump(folder, REMOVE, f); }
+bool dump_clear(const options *o, fault *f) { return treat_earlier_dump(o, remove_file, f); }
 
-bool dump_prepare(const char *folder, bool replace, fault *f) {
+bool dump_prepare(const options *o, fault *f) {
     list path = {0};
-    text_append(&path, "%s/", folder);
+    text_append(&path, "%s/", o->dump);
     for (char *slash = path.items; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(path.items, 0777);
         *slash = '/';
     }
-    bool ok = !access(path.items, W_OK | X_OK) || file_failed(folder, f);
+    bool ok = !access(path.items, W_OK | X_OK) || file_failed(o->dump, f);
     list_free(&path);
-    return ok && treat_earlier_dump(folder, replace ? ALLOW : REFUSE, f);
+    return ok && treat_earlier_dump(o, file_may_be_output, f);
 }
 
 typedef struct {

@@ -5,6 +5,7 @@
 #define AMG_RECORD_DUMP_H
 
 #include "amg/amg.h"
+#include "base/options.h"
 
 typedef struct {
     const char *folder;
@@ -13,11 +14,11 @@ typedef struct {
     const linear_system *system;
 } dump;
 
-/* Local. Makes the folder. Without `replace`, refuses an earlier dump there. */
-bool dump_prepare(const char *folder, bool replace, fault *f);
+/* Local. Makes the folder of --dump, and refuses files there that a dump may not replace. */
+bool dump_prepare(const options *o, fault *f);
 
 /* Local. Removes an earlier dump, which may have more levels than the next. */
-bool dump_clear(const char *folder, fault *f);
+bool dump_clear(const options *o, fault *f);
 
 /* Collective, and each ends in agreement. */
 void dump_system(const dump *to);                         /* A.mtx and b.mtx */

@@ -1,6 +1,7 @@
 #include "record/files.h"
 
 #include "base/text.h"
+#include "record/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +27,18 @@ bool file_may_write(const char *path, bool replace, fault *f) {
         return fault_set(f, AMGSCALE_MACHINE, "cannot write %s: it is %s", path,
                          S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
     return replace || refuse_existing(path, f);
+}
+
+bool file_may_be_output(const char *path, const options *o, fault *f) {
+    const char *input =
+        host_is_same_file(path, o->matrix)                                                          ? "matrix"
+        : o->rhs.choice == RHS_FILE && host_is_same_file(path, o->rhs.path)                         ? "rhs"
+        : host_is_same_file(path, o->config) && host_is_regular_file(path) && !record_is_hdf5(path) ? "config"
+                                                                                                    : NULL;
+    if (!input) return file_may_write(path, o->overwrite, f);
+    return fault_set(f, AMGSCALE_BAD_INPUT,
+                     "%s is this run's --%s, and an output would replace it; write the output elsewhere",
+                     path, input);
 }
 
 static bool write_all(int file, const char *bytes, size_t size) {

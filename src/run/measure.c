@@ -61,7 +61,9 @@ static void assemble(run *x, linear_problem *p) {
     run_progress(x, "assembled");
 }
 
+/* An earlier dump stays until there is a system to take its place. */
 static void hand_out_system(run *x) {
+    if (x->dump.folder && x->machine->rank == 0) dump_clear(&x->report->options, &x->device->fault);
     if (x->dump.folder) dump_system(&x->dump);
     save_patterns(x);
     if (x->peer && !x->machine->comm->failed) peer_load(x->peer, &x->system);

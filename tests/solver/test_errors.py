@@ -103,6 +103,17 @@ def test_overwrite(tmp_path):
     assert not (tmp_path / "P7.mtx").exists()
 
 
+def test_a_run_that_does_not_fit_leaves_an_earlier_dump(tmp_path):
+    (tmp_path / "x.mtx").write_text("old")
+    refusal(4, "solve", dump=tmp_path, overwrite=True, backend="cpu", refine=6, memory_limit=1)
+    assert (tmp_path / "x.mtx").read_text() == "old"
+
+
+def test_a_record_can_be_repeated_in_place(tmp_path):
+    solve(out=tmp_path / "run.h5", refine=1, backend="cpu")
+    assert solve(config=tmp_path / "run.h5", out=tmp_path / "run.h5", overwrite=True)["unknowns"] == 27
+
+
 def test_a_full_standard_output_is_an_error():
     done = launch(["sh", "-c", '"$0" info > /dev/full', PROGRAM])
     assert (done.returncode, done.stderr) == (4, "amgscale: cannot write to standard output\n")

@@ -141,6 +141,30 @@ def test_a_pipe_is_read_once():
         assert said in done.stderr
 
 
+def test_one_pipe_is_not_taken_for_both_inputs(tmp_path):
+    os.mkfifo(tmp_path / "a")
+    done = amgscale("solve", matrix=tmp_path / "a", rhs=tmp_path / "a")
+    assert (done.returncode, "cannot be read twice" in done.stderr) == (2, True)
+
+
+def test_no_output_replaces_an_input(tmp_path):
+    inputs = {"matrix": tmp_path / "A1.mtx", "rhs": tmp_path / "b.mtx", "config": tmp_path / "options"}
+    contents = [petsc(laplacian(3)), petsc(np.ones(27)), b"solves = 1"]
+    for path, content in zip(inputs.values(), contents, strict=True):
+        path.write_bytes(content)
+    (tmp_path / "link").symlink_to("A1.mtx")
+    cases = [(name, ["solve"], inputs | {"out": path}) for name, path in inputs.items()]
+    cases += [
+        ("matrix", ["solve"], {"matrix": tmp_path / "link", "dump": tmp_path}),
+        ("rhs", ["solve"], {"rhs": inputs["rhs"], "refine": 1, "dump": tmp_path}),
+        ("matrix", ["probe", "bandwidth"], {"matrix": inputs["matrix"], "out": tmp_path / "link"}),
+    ]
+    for name, words, options in cases:
+        done = amgscale(*words, overwrite=True, backend="cpu", **options)
+        assert (done.returncode, f"is this run's --{name}" in done.stderr) == (2, True), done.stderr
+    assert [path.read_bytes() for path in inputs.values()] == contents
+
+
 def test_plan_reads_the_headers(files):
     plan = json.loads(amgscale("plan", "--json", "--ranks=5", backend="cuda", **files).stdout)
     assert (plan["unknowns"], plan["nonzeros"], plan["unknowns_per_rank"]) == (12**3, shuffled()[0].nnz, 346)
