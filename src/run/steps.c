@@ -180,8 +180,11 @@ void run_study_levels(run *x) {
     x->own->graph = GRAPH_OFF;
     run_solve(x, PHASE_SOLVE_PROFILED, &x->mine.solve_profiled_seconds);
     x->own->graph = graph;
-    if (x->report->options.audit && !x->machine->comm->failed)
-        audit_solve(x->report, x->machine->group, x->own);
+    if (!x->report->options.audit || x->machine->comm->failed) return;
+    /* The driver would see the checks' copies, which the ledger leaves out. */
+    x->machine->comm->verifier.mode = VERIFY_NOTHING;
+    audit_solve(x->report, x->machine->group, x->own);
+    verify_at_least(x, VERIFY_NOTHING);
 }
 
 static void wait_for_all(void *context) { MPI_Barrier(((run *)context)->machine->node); }

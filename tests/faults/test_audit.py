@@ -71,6 +71,10 @@ def test_other_solves_agree(audited, options):
     assert in_iteration(summary["audit"], direction="d2h", cause="scalar") > 0
 
 
+def test_the_copies_of_verify_halos_are_no_difference(audited):
+    assert_agreement(solve(2, verify_halos=True, **audited))
+
+
 @pytest.mark.parametrize("graph", ["on", "off"])
 def test_the_kernels_of_cusparse_are_listed_apart(cuda, graph):
     summary = solve(spmv="cusparse", graph=graph, **SMALL | cuda)
