@@ -1,5 +1,6 @@
 """Damaged files, bad arguments and hostile names."""
 
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -92,6 +93,57 @@ def test_bad_arguments_get_one_message(tmp_path, monkeypatch, words, message):
     with pytest.raises(StudyError, match=message):
         command(*words.split())
     assert len(load("a.h5").runs) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("table study --out study/study.json", "belongs to the study"),
+        ("table a.h5 --out link.json", "belongs to the study"),
+        ("table a.h5 --out study/records/case1.h5", "belongs to the study"),
+        ("report study --out study/jobs/a.sh", "belongs to the study"),
+        ("diff a.h5 a.h5 --out study/logs/case0.log", "belongs to the study"),
+        ("table study --out study/state/a.end", "belongs to the study"),
+        ("table study --out study.toml", "is not a table, plot or report"),
+        ("report a.h5 --out case0.txt", "is not a table, plot or report"),
+        ("table a.h5 --out a.h5.fault", "is not a table, plot or report"),
+        ("import case0.txt --overwrite --out study/records", "belongs to the study"),
+        ("import case0.txt case0.h5 --overwrite --out .", "is an input"),
+        ("reproduce report.txt --overwrite --out .", "is an input"),
+        ("reproduce report.txt --overwrite --out study/jobs", "belongs to the study"),
+    ],
+)
+def test_no_output_replaces_an_input_or_a_file_of_a_study(tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "a.h5", 1)
+    write_study(tmp_path / "study", [{"ranks": 1, "seconds": 1.0}, {"ranks": 2}])
+    (tmp_path / "link.json").symlink_to("study/study.json")
+    shutil.copy(ROOT / "tests" / "fixtures" / "v1" / "record.h5", "report.txt")
+    for name in ("case0.txt", "case0.h5"):
+        shutil.copy(ROOT / "tests" / "petsc_log" / "logs" / "v3.18_gamg_1.txt", name)
+    for name in ("study.toml", "a.h5.fault", "study/jobs/a.sh", "study/logs/case0.log", "study/state/a.end"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("" if name.endswith(".end") else "[options]\n")
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = contents()
+    with pytest.raises(StudyError, match=message):
+        command(*words.split())
+    assert contents() == before
+
+
+def test_outputs_replace_each_other_even_inside_a_study(tmp_path):
+    write_study(tmp_path, [{"ranks": 1, "seconds": 1.0}])
+    a, b, out = tmp_path / "records" / "case0.h5", write(tmp_path / "b.h5", 2), tmp_path / "records" / "out.txt"
+    out.touch()
+    tables = [("table", a, *form) for form in ([], ["--csv"], ["--json"])]
+    diffs = [("diff", a, b), ("diff", a, b, "--json"), ("diff", a, a, "--json")]
+    for words in [("report", write(tmp_path / "failed.h5", 1, status="failed")), *tables, *diffs, tables[0]]:
+        before = out.read_text()
+        command(*words, "--out", out)
+        assert out.read_text() != before
 
 
 def test_help_loads_no_heavy_library():

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from amgstudy.errors import StudyError
 from amgstudy.results import load
+from amgstudy.results.output import writing
 from amgstudy.results.patterns import traffic
 from harness import solve
 from made_records import command
@@ -79,6 +80,8 @@ def test_plot_writes_each_format(runs, tmp_path):
     command("plot", runs[0] / "1-off.h5", "--out", tmp_path)
     for suffix, start in [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]:
         assert (tmp_path / f"times.{suffix}").read_bytes().startswith(start)
+        with writing(tmp_path / f"times.{suffix}"):  # a later plot may replace it
+            pass
     assert b"/Type3" not in (tmp_path / "times.pdf").read_bytes()
 
 

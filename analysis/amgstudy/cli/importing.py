@@ -52,7 +52,7 @@ def import_command(
     weak = None if kind is None else kind is Kind.WEAK
     settings = Settings(name_pattern, ranks, ranks_per_node, weak, stage, row)
     records = read_records(logs, settings, _warn)
-    for path, outcome in store_records(records, out, overwrite).items():
+    for path, outcome in store_records(records, out, overwrite, logs).items():
         summary = records[path.name].summary
         seconds = summary["solve_seconds"]
         print(f"{outcome} {path}: ranks {summary['ranks']}, solves {summary['solves']}, {seconds:.5g} s a solve")

@@ -58,7 +58,7 @@ def reproduce(
     files = contents.reproducer_files(reproducer)
     if shrink:
         files |= contents.shrinker_files(reproducer, budget, repeats)
-    folder.write_files(out, files, overwrite)
+    folder.write_files(out, files, overwrite, [path, Path(site)] if site else [path])
     for warning in folder.warnings(reproducer):
         warn(warning)
     say(

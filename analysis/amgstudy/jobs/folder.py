@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,10 @@ from amgstudy.files import replacing
 MANIFEST = "study.json"
 FORMAT = "amgscale study"
 FORMAT_VERSION = 1
+SUBFOLDERS = ("jobs", "logs", "records", "state")
+OWN_FILES = re.compile(
+    r"study\.json|\.lock|state/[^/]+|jobs/[^/]+\.(sh|out)|(logs|records|superseded/[^/]+)/[^/]+\.(log|h5|fault)"
+)
 
 
 def write_whole(path: Path, text: str) -> None:
@@ -65,8 +71,14 @@ class Folder:
         return self.root / "state" / case
 
     def create(self) -> None:
-        for name in ("jobs", "logs", "records", "state"):
+        for name in SUBFOLDERS:
             (self.root / name).mkdir(exist_ok=True)
+
+    def holds_a_study(self) -> bool:
+        """Even one whose manifest is lost or damaged."""
+        if all(os.path.isdir(self.root / name) for name in SUBFOLDERS):
+            return True
+        return os.path.isfile(self.manifest) and FORMAT.encode() in self.manifest.read_bytes()
 
     def read_manifest(self) -> dict[str, Any]:
         if not self.manifest.is_file():
@@ -113,3 +125,13 @@ class Folder:
     def superseded_records(self, key: str) -> list[Path]:
         """Earlier records of the case with this key, the newest first."""
         return sorted(self.root.glob(f"superseded/*/*-{key}.h5"), reverse=True)
+
+
+def protect(target: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuses an output that would take the place of an input, or of a file that a study has or will have."""
+    path = Path(os.path.realpath(target))
+    if any(str(path) == os.path.realpath(each) for each in inputs):
+        raise StudyError(f"{target} is an input of this command; choose another --out")
+    for root in path.parents:
+        if OWN_FILES.fullmatch(path.relative_to(root).as_posix()) and Folder(root).holds_a_study():
+            raise StudyError(f"{target} belongs to the study in {root}; choose another --out")

@@ -3,9 +3,11 @@
 import re
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from amgstudy.errors import StudyError
+from amgstudy.jobs.folder import protect
 from amgstudy.petsc_log.convert import to_record
 from amgstudy.petsc_log.record import Record, stored_digest, write_record
 from amgstudy.petsc_log.runs import Warn, read_runs
@@ -35,7 +37,9 @@ def read_records(paths: list[Path], settings: Settings, warn: Warn) -> dict[str,
     return _by_file_name(list(records.values()), pattern.depth if pattern else 1)
 
 
-def store_records(records: dict[str, Record], folder: Path, overwrite: bool) -> dict[Path, str]:
+def store_records(
+    records: dict[str, Record], folder: Path, overwrite: bool, logs: Sequence[Path] = ()
+) -> dict[Path, str]:
     """Says of each file whether it was written, replaced or kept because it has the same content."""
     if folder.exists() and not folder.is_dir():
         raise StudyError(f"--out {folder} is not a folder")
@@ -46,6 +50,9 @@ def store_records(records: dict[str, Record], folder: Path, overwrite: bool) -> 
             "wrote" if not path.exists() else "kept" if stored_digest(path) == record.digest() else "replaced"
         )
     differing = [path for path, outcome in outcomes.items() if outcome == "replaced"]
+    for path in differing:
+        if stored_digest(path) is None:
+            protect(path, logs)
     if differing and not overwrite:
         raise _refusal([f"{path} exists with other content; give --overwrite or another --out" for path in differing])
     folder.mkdir(parents=True, exist_ok=True)

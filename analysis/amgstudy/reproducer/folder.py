@@ -5,19 +5,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from amgstudy.errors import StudyError
-from amgstudy.jobs.folder import write_whole
+from amgstudy.jobs.folder import protect, write_whole
 from amgstudy.jobs.run import Say, run_script
 from amgstudy.jobs.schedulers import SCHEDULERS
 from amgstudy.reproducer.contents import Reproducer
 from amgstudy.words import listed
 
 
-def write_files(folder: Path, files: Mapping[str, str], overwrite: bool) -> None:
+def write_files(folder: Path, files: Mapping[str, str], overwrite: bool, inputs: list[Path]) -> None:
     """Writes all of the files, or none if one that exists would change."""
     if folder.exists() and not folder.is_dir():
         raise StudyError(f"{folder} is not a folder")
     present = {name: (folder / name).read_bytes() for name in files if (folder / name).exists()}
     changed = [name for name, data in present.items() if data != files[name].encode(errors="surrogateescape")]
+    for name in files:
+        protect(folder / name, inputs)
     if changed and not overwrite:
         raise StudyError(f"{listed(changed)} in {folder} would change; choose another --out, or add --overwrite")
     for name, text in files.items():

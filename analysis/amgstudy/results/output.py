@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,14 +13,36 @@ import h5py
 import pandas as pd
 
 from amgstudy.errors import StudyError
+from amgstudy.jobs.folder import protect
+
+# No record says where its study file is, or the log that it came from. So only what starts like an output is replaced.
+OUTPUT_STARTS = (
+    rb"\s*\Z",
+    rb"series,kind,ranks,",
+    rb'\[(\]\n\Z|\n \{\n  "(series|section)": )',
+    rb"(\x1b\[1m)?(Weak|Strong) scaling: .*" + "─".encode(),
+    rb"A: [^\n]*\nB: ",
+    rb"\s*<!DOCTYPE html>.*<title>Scaling report",
+    rb"\x89PNG|%PDF|<\?xml.*<svg",
+)
+
+
+def _check_earlier_file(path: Path) -> None:
+    if h5py.is_hdf5(path):
+        raise StudyError(f"{path} is a record; give --out another name")
+    with path.open("rb") as file:
+        start = file.read(1 << 16)
+    if not any(re.match(pattern, start, re.DOTALL) for pattern in OUTPUT_STARTS):
+        raise StudyError(f"{path} exists, and is not a table, plot or report; remove it, or choose another --out")
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Makes the file's folder, and turns a failure to write into a message."""
+    """Refuses to lose a file, makes the folder, and turns a failure to write into a message."""
     try:
-        if path.is_file() and h5py.is_hdf5(path):
-            raise StudyError(f"{path} is a record; give --out another name")
+        protect(path)
+        if path.is_file():
+            _check_earlier_file(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
