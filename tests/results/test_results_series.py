@@ -83,6 +83,14 @@ def test_a_matrix_beside_model_problems_is_named(tmp_path, path, shown):
     ]
 
 
+def test_the_only_matrix_that_converged_is_named(tmp_path):
+    write(tmp_path / "a.h5", 1, options={"weak": False, "matrix": "/a/A.mtx"}, summary={"unknowns": 100})
+    write(tmp_path / "b.h5", 1, options={"weak": False, "matrix": "/a/B.mtx"}, status="not_converged")
+    (row,) = command("table", tmp_path, "--csv").rows
+    assert (row["series"], row["matrix"]) == ("100 unknowns, matrix /a/A.mtx", "/a/A.mtx")
+    assert "Strong scaling: 100 unknowns, matrix /a/A.mtx" in command("table", tmp_path).out
+
+
 def test_a_fallback_to_the_cpu_does_not_blame_the_node(tmp_path):
     """The node may have a GPU that the build or the peer cannot use."""
     write(tmp_path / "a.h5", 1, summary={"cpu_fallback": True})

@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from amgstudy.errors import StudyError
-from amgstudy.results.labels import varying, worth_showing
+from amgstudy.results.labels import telling, worth_showing
 from amgstudy.results.losses import CAUSES
 from amgstudy.results.record import Record, Row, open_record, read_table, rows_of, table_names
 from amgstudy.results.series import Curve, Point
@@ -86,8 +86,8 @@ class Results:
 
     @cached_property
     def configurations(self) -> pd.DataFrame:
-        """A row for each series and rank count, followed by the settings that differ between series."""
-        names = worth_showing(varying([curve.settings for curve in self.curves]))
+        """A row for each series and rank count, followed by the settings that differ between series, and the matrix."""
+        names = worth_showing(telling([curve.settings for curve in self.curves]))
         rows = []
         for curve in self.curves:
             for point in curve.points:

@@ -16,6 +16,12 @@ def varying(settings: Sequence[Row]) -> list[str]:
     return [name for name in names if len({each.get(name) for each in settings}) > 1]
 
 
+def telling(settings: Sequence[Row]) -> list[str]:
+    """The settings that vary, and a user's matrix even if all series share it."""
+    names = varying(settings)
+    return [*names, "matrix"] if "matrix" not in names and any("matrix" in each for each in settings) else names
+
+
 def worth_showing(names: Sequence[str]) -> list[str]:
     """Without what a study asked for, where the option in effect is there too."""
     return [name for name in names if not (name.startswith("asked_") and name.removeprefix("asked_") in names)]
@@ -53,16 +59,16 @@ def _phrase(name: str, text: str) -> str:
 
 
 def labels(sizes: Sequence[str], settings: Sequence[Row], options: Collection[str]) -> list[str]:
-    """A distinct label for each series. Options that vary always appear, and other settings where they are needed."""
+    """A distinct label for each series. The matrix and options that vary always appear, the rest where needed."""
     parts = [[size] if size else [] for size in sizes]
     told: list[Hashable] = [None] * len(sizes)
-    for name in sorted(varying(settings), key=lambda name: (name not in options, name in MINOR_OPTIONS)):
+    for name in sorted(telling(settings), key=lambda name: (name not in options, name in MINOR_OPTIONS)):
         texts = _shortened([words.setting(each.get(name)) for each in settings])
         # A size says what `refine` would, but it cannot stand for anything else: it drifts with the rank count.
         alike = list(zip(told, sizes, strict=True)) if name in SIZE_SETTINGS else told
         branches = Counter(group for group, _ in set(zip(alike, texts, strict=True)))
         major = name in options and name not in SIZE_SETTINGS + MINOR_OPTIONS and len(set(filter(None, texts))) > 1
-        major |= name == "matrix"  # even a single one, since the other series are model problems
+        major |= name == "matrix"
         for part, group, text in zip(parts, alike, texts, strict=True):
             if (major or branches[group] > 1) and (text or _is_variable(name)):
                 part.append(_phrase(name, text))
