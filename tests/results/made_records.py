@@ -14,7 +14,7 @@ COUNTERS = [("rank", "i4"), ("level", "i4"), ("flops", "i8"), ("seconds", "f8"),
 
 
 def write(path, ranks, seconds=1.0, status="converged", message="", counters=None, **groups):
-    """`groups` are options, summary, notes, provenance and environment. `counters` has rows of COUNTERS."""
+    """`groups` are options, summary, notes, provenance, environment and probe. `counters` has rows of COUNTERS."""
     path.parent.mkdir(parents=True, exist_ok=True)
     content = {
         "options": {"weak": True, "refine": 5, "rtol": 1e-8, "out": str(path), **groups.get("options", {})},
@@ -27,6 +27,8 @@ def write(path, ranks, seconds=1.0, status="converged", message="", counters=Non
         file.attrs.update(format="amgscale record", format_version=1, status=status, message=message)
         for name, attributes in content.items():
             file.create_group(name).attrs.update(attributes)
+        if "probe" in groups:
+            file.create_group("probe").attrs.update(groups["probe"])
         if counters:
             file["counters/solve"] = np.array(counters, COUNTERS)
     return path

@@ -167,6 +167,20 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.parametrize(("passed", "folded"), [(6, "1 more probe<"), (7, "2 more probes<")])
+def test_probes_are_told_apart_and_a_failed_one_comes_first(tmp_path, passed, folded):
+    groups = {"probe": {"probe": "bandwidth"}, "options": {"matrix": "/a/A.mtx"}, "summary": {"device": "cpu"}}
+    for number in range(passed):
+        write(tmp_path / f"ob{number}" / "probe.h5", 1, status="passed", **groups)
+    failed = write(tmp_path / "ucx" / "probe.h5", 1, status="failed", message="a wrong result", **groups)
+    command("report", tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    first = page.split("<article")[1]
+    assert f"{failed}: probe bandwidth on cpu, 1 rank, matrix /a/A.mtx" in first
+    assert "did not pass: a wrong result" in first
+    assert folded in page
+
+
 def test_hostile_names_stay_text(tmp_path):
     folder = tmp_path / "a <b> $(c) 'd'"
     cases = [

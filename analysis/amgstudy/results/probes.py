@@ -68,12 +68,13 @@ def probe_finding(record: Record) -> Finding:
         details = [verdict for link in LINKS if (verdict := _verdict(record, link))]
     else:
         subject = f"probe {probe_name(record)} on {record.summary.get('device')}, {words.plural(record.ranks, 'rank')}"
+        subject += f", matrix {matrix}" if (matrix := record.options.get("matrix")) else ""
         passed = "Every variant gave the right result."
         details = [f"{each['question']} {each['verdict']}" for each in record.experiments]
         details += [f"{words.sentence(str(note))}."] if (note := record.notes.get("left_out")) else []
     failed = f"The probe did not pass: {record.message or 'it is still running, or was killed'}."
     return Finding(
-        subject=f"{record.path.name}: {subject}",
+        subject=f"{record.path}: {subject}",
         headline=passed if record.status == "passed" else failed,
         details=details,
         warning=f"These times do not show the machine's speed: {words.listed(caveats)}." if caveats else "",

@@ -104,7 +104,7 @@ def render(results: Results) -> str:
         common=_shown(curves[0], common) if curves else {},
         probes=[
             (probe_finding(record), probe_method(record), probe_tables(record), _images(probe_plots(record)))
-            for record in results.sources.probes
+            for record in sorted(results.sources.probes, key=lambda record: record.status == "passed")
         ],
         failures=results.sources.failures,
         skipped=results.sources.skipped,
