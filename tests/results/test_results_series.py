@@ -234,6 +234,15 @@ def test_shared_hardware_is_marked_and_taints_what_is_measured_against_it(tmp_pa
     assert load(tmp_path, baseline=2).configurations.caveat[0] == f"in the baseline {caveat}"
 
 
+def test_times_that_include_checks_of_messages_are_marked(tmp_path):
+    for ranks in (1, 2):
+        for checked in (False, True):
+            write(tmp_path / f"{ranks}-{checked}.h5", ranks, options={"verify_halos": checked})
+    caveat = "the times include the checks of --verify-halos"
+    assert [row["caveat"] for row in command("table", tmp_path, "--csv").rows] == ["", "", caveat, caveat]
+    assert f"No evidence of scaling: {caveat}" in command("table", tmp_path).out
+
+
 def test_an_imported_run_that_did_not_converge_is_marked(tmp_path):
     write(tmp_path / "log.h5", 1, status="imported", notes={"not_converged": "2 of the solves did not converge."})
     assert load(tmp_path).configurations.caveat[0] == "some solves did not converge"

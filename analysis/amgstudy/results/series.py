@@ -87,6 +87,8 @@ class Point:
         found = [text for name, text in NO_EVIDENCE.items() if self.flag(name)]
         if any(record.summary.get("backend") == "emulated" for record in self.records):
             found.append("the device is emulated")
+        if any(record.options.get("verify_halos") for record in self.records):
+            found.append("the times include the checks of --verify-halos")
         if any("not_converged" in record.notes for record in self.records):
             found.append("some solves did not converge")
         return found
