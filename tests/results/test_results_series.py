@@ -215,8 +215,24 @@ def test_where_selects_by_any_setting(tmp_path):
     assert load(tmp_path, where={"refine": 5}).runs.refine.tolist() == [5]
     with pytest.raises(StudyError, match="did you mean refine"):
         load(tmp_path, where={"refin": 5})
-    with pytest.raises(StudyError, match="no run has refine = 7"):
+    with pytest.raises(StudyError, match="no run has refine = 7; the runs have refine = 4, 5 or 6"):
         load(tmp_path, where={"refine": 7})
+
+
+def test_where_takes_files_and_switches_as_a_study_spells_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "1.h5", 1, options={"matrix": f"{tmp_path}/in/A.mtx", "rhs": "/x/b.mtx", "gpu_aware": "on"})
+    write(tmp_path / "2.h5", 2, options={"matrix": "/x/AA.mtx", "rhs": "ones", "gpu_aware": "off", "audit": True})
+    write(tmp_path / "4.h5", 4, options={"gpu_aware": "unchecked"})
+    for ranks, conditions in {
+        "1": ["matrix=A.mtx", "matrix=in/A.mtx", "matrix=in/../in/A.mtx", "rhs=b.mtx", "gpu_aware=true"],
+        "2": ["matrix=/x/AA.mtx", "rhs=ones", "gpu-aware=false", "audit=on"],
+        "4": ["matrix=", "gpu_aware=unchecked"],
+    }.items():
+        for condition in conditions:
+            assert [row["ranks"] for row in command("table", ".", "--csv", "--where", condition).rows] == [ranks]
+    with pytest.raises(StudyError, match=r"no run has rhs = y/b.mtx; the runs have rhs = /x/b.mtx, ones or unset"):
+        load(".", where={"rhs": "y/b.mtx"})
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from amgstudy.errors import StudyError
 from amgstudy.results.frames import Results
 from amgstudy.results.record import Value
 from amgstudy.results.series import build_curves
-from amgstudy.results.settings import known_name, matches, with_settings
+from amgstudy.results.settings import known_name, matches, values_of, with_settings
 from amgstudy.results.sources import gather
 
 __all__ = ["Results", "load"]
@@ -42,9 +42,11 @@ def load(
             else [value]
             for name, value in where.items()
         }
+        every = [settings for _, settings in runs]
         runs = [(run, settings) for run, settings in runs if matches(settings, wanted)]
         if not runs:
             conditions = (f"{name} = {' or '.join(map(str, values))}" for name, values in wanted.items())
-            raise StudyError(f"no run has {' and '.join(conditions)}")
+            present = (f"{name} = {values_of(name, every)}" for name in wanted)
+            raise StudyError(f"no run has {' and '.join(conditions)}; the runs have {', and '.join(present)}")
         sources.runs = [run for run, _ in runs]
     return Results(build_curves(runs, baseline, ignored), sources)

@@ -1,6 +1,7 @@
 """What makes runs comparable: everything about a run but its rank count and what follows from that."""
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePosixPath
@@ -8,13 +9,14 @@ from pathlib import PurePosixPath
 from amgstudy.errors import StudyError
 from amgstudy.results.record import Row, Value
 from amgstudy.results.sources import Run
-from amgstudy.words import nearest, plain_name
+from amgstudy.words import either, nearest, plain_name, setting, truth
 
 OUTPUT_OPTIONS = frozenset({"out", "overwrite", "json", "dump", "config"})
 NOT_OPTIONS = OUTPUT_OPTIONS | {"grid", "weak"}
 MESH_OPTIONS = frozenset({"element", "cells", "refine", "coefficient", "contrast", "order"})
 CHECKSUMS = ("matrix_checksum", "rhs_checksum")  # tell files apart that had one name
 PER_RUN_PROVENANCE = frozenset({"command_line", "job_id", "started", "imported_from", "libraries"})
+MOST_VALUES_LISTED = 20
 
 # Prefixes of the variables that launchers and schedulers set afresh for each job. They never part a series.
 PER_JOB_VARIABLES = (
@@ -134,8 +136,31 @@ def matches(settings: Row, wanted: Mapping[str, Iterable[Value]]) -> bool:
     return all(any(_same(settings.get(name), value) for value in values) for name, values in wanted.items())
 
 
+def values_of(name: str, settings: Iterable[Row]) -> str:
+    """The values that a setting has in these runs, in words."""
+    values = sorted({each.get(name) for each in settings}, key=_value_order)
+    texts = [setting(value) or "unset" for value in values]
+    more = [f"{len(texts) - MOST_VALUES_LISTED} others"] if len(texts) > MOST_VALUES_LISTED + 1 else []
+    return either(texts[:MOST_VALUES_LISTED] + more if more else texts)
+
+
+def _value_order(value: Value) -> tuple[float, bool, str]:
+    return value if isinstance(value, int | float) else math.inf, value is None, str(value)
+
+
+def _same_file(path: str, wanted: str) -> bool:
+    """A file goes by the end of its path, or by any path that leads to it from here."""
+    end = PurePosixPath(wanted).parts
+    return PurePosixPath(path).parts[-len(end) :] == end or path == os.path.realpath(os.path.expanduser(wanted))
+
+
 def _same(value: Value, wanted: Value) -> bool:
+    stored, given = str("" if value is None else value), str(wanted).strip()
+    if stored.lower() in ("on", "off", "true", "false"):
+        return truth(stored) == truth(given)
+    if stored.startswith("/") and given and _same_file(stored, given):
+        return True
     try:
-        return float(str(value)) == float(str(wanted))
+        return float(stored) == float(given)
     except ValueError:
-        return str("" if value is None else value).lower() == str(wanted).strip().lower()
+        return stored.lower() == given.lower()
