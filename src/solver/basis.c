@@ -77,8 +77,8 @@ const double *basis_orthogonalise(comm *c, basis *b, int j, const double *r, dou
  * This follows Simon's partial reorthogonalisation. It sends nothing, and all ranks get the same number. */
 double basis_estimate_skew(basis *b, int j) {
     const double *factors = b->seen + AMG_SUMS, length = sqrt(b->seen[SUM_WW]);
-    double *skew = b->skew + (size_t)j * b->v.count, before = length, largest = 0;
-    for (int i = 0; i < j; i++) before = hypot(before, factors[i]);
+    const double before = hypot(length, norm_of(factors, j));
+    double *skew = b->skew + (size_t)j * b->v.count, largest = 0;
     for (int i = 0; i < j; i++) {
         const double *column = b->skew + (size_t)i * b->v.count;
         skew[i] = (hash_key(j * b->v.count + i) & 1 ? before : -before) * DBL_EPSILON;

@@ -24,6 +24,13 @@ void basis_free(device *d, basis *b);
 static inline double *block_vector(vector_block block, int j) { return block.first + j * block.stride; }
 static inline double *basis_column(const basis *b, int j) { return b->triangle + (size_t)j * b->v.count; }
 
+/* Of numbers on the host, such as a column. */
+static inline double norm_of(const double *values, int count) {
+    double norm = 0;
+    for (int i = 0; i < count; i++) norm = hypot(norm, values[i]);
+    return norm;
+}
+
 /* Local. Leaves this rank's part of V^T w in `dots` (device), for some of the basis's vectors. */
 void basis_dots(device *d, const basis *b, vector_block v, const double *w, double *dots);
 

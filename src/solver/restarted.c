@@ -69,12 +69,6 @@ static double gmres_step(solver *s, int j, double norm, double most_skew) {
     return fabs(b->projection[j + 1]);
 }
 
-static double norm_of(const double *values, int count) {
-    double norm = 0;
-    for (int i = 0; i < count; i++) norm = hypot(norm, values[i]);
-    return norm;
-}
-
 /* The directions stay as they are, and R accounts for that at the end, which saves a multi-update a step.
  * The next norm comes from this step's sums. Where cancellation hides a fall, the next step's r.r shows it.
  */
