@@ -20,6 +20,8 @@ SlurmUser=root
 AuthInfo=socket={folder}/munge.socket
 StateSaveLocation={folder}
 SlurmdSpoolDir={folder}/spool
+# Each step makes a folder here that is named by its number, and fails if another cluster's step has it.
+TmpFS={folder}
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd.pid
 ProctrackType=proctrack/linuxproc
@@ -80,6 +82,8 @@ def cluster():
         wait_until((folder / "munge.socket").exists, "munged listens")
 
         inside = ["nsenter", f"--target={owner.pid}", "--net", "--uts", "env", f"SLURM_CONF={folder}/slurm.conf"]
+        # Open MPI names its shared memory by host and step, which all of these clusters have in common.
+        inside += [f"OMPI_MCA_btl_vader_backing_directory={folder}"]
         # A client that comes too early backs off for many seconds.
         for name, ready in (("slurmctld", "Running as primary"), ("slurmd", "slurmd started")):
             log = folder / f"{name}.log"

@@ -99,3 +99,11 @@ def test_a_fault_is_shrunk_inside_one_job(slurm):
     assert "1 message of 1 byte between 2 ranks" in (folder / "shrunk" / "report.txt").read_text()
     assert "#SBATCH --ntasks=2\n" in (folder / "shrunk" / "job.sh").read_text()
     assert not list(slurm.root.rglob("pwned"))
+
+
+def test_two_clusters_can_run_steps_of_the_same_number(slurm):
+    """Tests run side by side, each on a cluster that counts its jobs from 1."""
+    slurm.shell("sbatch", "--wrap", "srun sh -c 'touch started; exec sleep 600'")
+    wait_until((slurm.root / "started").exists, "the first cluster runs a step")
+    with private_slurm.cluster() as slurm.prefix:
+        assert slurm.shell("srun", "sh", "-c", "echo $SLURM_JOB_ID.$SLURM_STEP_ID") == "1.0\n"
