@@ -5,6 +5,7 @@ from amgstudy.jobs import causes
 from amgstudy.jobs.folder import Ticket
 
 STEP = "slurmstepd: error: *** STEP 7.0 ON n1 CANCELLED AT 2026-01-01T00:00:00"
+NO_LAUNCH = "srun: error: task 0 launch failed: Unspecified error"
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,19 @@ STEP = "slurmstepd: error: *** STEP 7.0 ON n1 CANCELLED AT 2026-01-01T00:00:00"
 )
 def test_cause_of_a_case(status, log, cause):
     assert causes.of_ended_case(Ticket("exit", "job", status), "started", "", log).startswith(cause)
+
+
+@pytest.mark.parametrize(
+    ("log", "detail"),
+    [
+        (f"srun: Job step aborted: Waiting up to 32 seconds for job step to finish.\n{NO_LAUNCH}\n", f": {NO_LAUNCH}"),
+        (f"{STEP} ***\n", f": {STEP} ***"),
+        ("converged in 9 iterations\nlargest error 1e-3\n", ""),
+    ],
+)
+def test_a_launcher_that_fails_with_status_0_is_quoted(log, detail):
+    cause = causes.of_ended_case(Ticket("exit", "job", 0), "", "", log)
+    assert cause == f"its record is missing, unfinished or unreadable{detail}"
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ _BY_SCHEDULER = {
 }
 _CANCELLED = re.compile(r"\*\*\* (JOB|STEP) .* CANCELLED AT|type=\"?cancel")
 _FIRST_TASK_TO_END = re.compile(r"^srun: error: .*: tasks? [\d,-]+: (.*?)(?: \(core dumped\))?$", re.MULTILINE)
+_SLURM_ERROR = re.compile(r"^(?:srun|slurmstepd\S*): error: .{,200}", re.MULTILINE)
 _SIGNAL = re.compile(r"(?:exited on |died from |killed by |EXIT STRING: .*\()signal:? (\d+)", re.IGNORECASE)
 
 
@@ -60,7 +61,9 @@ def of_ended_case(ticket: Ticket | None, record_status: str, record_message: str
     if message:
         return message
     if ticket is None or (ticket.stage, ticket.number) == ("exit", 0):
-        return "its record is missing, unfinished or unreadable"
+        # srun exits with 0 when it could not launch the ranks.
+        error = _SLURM_ERROR.search(log)
+        return "its record is missing, unfinished or unreadable" + (f": {error[0]}" if error else "")
     if ticket.stage == "timeout":
         return f"time limit: stopped after {ticket.number} s"
     if _OUT_OF_MEMORY.search(log):
