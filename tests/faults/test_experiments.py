@@ -159,11 +159,12 @@ def test_the_table_the_record_and_the_report_agree(tmp_path):
 
 
 def test_a_wrong_result_fails_the_probe(tmp_path):
-    """The fault spares set-up, and starts with the first timed exchange of the one level that sends."""
+    """The fault spares set-up, and starts among the timed exchanges of the one level that sends."""
     options = {"backend": "cpu", "refine": 2}
     probe("overlap", 2, faulty(count=tmp_path / "sent"), **options)
     sizes = [int(line.split()[1]) for line in (tmp_path / "sent.0").read_text().splitlines()]
-    skip = next(at for at in range(len(sizes)) if sizes[at : at + 40] == [4 * 7 * 7] * 40) + 20
+    # These come last. A slow machine makes fewer, but at least seven in each of three variants.
+    skip = max(at for at, size in enumerate(sizes) if size != 4 * 7 * 7) + 7
     env = faulty("zero", skip=skip, sender=0)
     found = probe("overlap", 2, env, status=4, out=tmp_path / "probe.h5", **options)
     assert (found["status"], found["measurements"]) == ("failed", [])
