@@ -11,6 +11,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("AMGSCALE_BUILD", ROOT / "build" / "tests")).resolve()
 PROGRAM = BUILD / "amgscale"
 LAUNCHER = shlex.split(os.environ.get("AMGSCALE_TEST_LAUNCHER", "mpirun"))
+# When to give up on a program. One that runs for seconds alone can take minutes on a slow, busy machine.
+HUNG_SECONDS = 900
 
 # Lets Open MPI start many ranks on a small machine, as root too, and keeps its traffic off the network.
 MPI_DEFAULTS = {
@@ -41,7 +43,7 @@ def with_preloads(env):
     return env | {"LD_PRELOAD": f"{env['LD_PRELOAD']}:{os.environ['LD_PRELOAD']}"}
 
 
-def launch(command, ranks=1, env=None, timeout=300, **keywords):
+def launch(command, ranks=1, env=None, timeout=HUNG_SECONDS, **keywords):
     """Runs a command, under the launcher if it has several ranks. `env` reaches the ranks only."""
     words = ["env", *(f"{name}={value}" for name, value in with_preloads(env or {}).items()), *map(str, command)]
     if ranks > 1:

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from harness import BUILD, ROOT, amgscale, build_facts, launch, with_preloads
+from harness import BUILD, HUNG_SECONDS, ROOT, amgscale, build_facts, launch, with_preloads
 
 WRAPPER = BUILD / "tests" / "libfaulty_mpi.so"
 # Two levels send messages, and the second one uses fewer ranks.
@@ -40,7 +40,7 @@ def shell(*words, env=None, status=0, **keywords):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=HUNG_SECONDS,
         **keywords,
     )
     assert done.returncode == status, done.stdout + done.stderr

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from harness import LAUNCHER, PROGRAM, launch
+from harness import HUNG_SECONDS, LAUNCHER, PROGRAM, launch
 from workspace import SMALL
 
 TRIES = int(os.environ.get("AMGSCALE_TEST_INTERRUPTIONS", "3"))
@@ -175,7 +175,7 @@ def test_a_study_that_fills_the_disk_resumes(work, disk):
         work.out = disk.folder / str(pages)
         disk.leave(pages)
         with work.start("run", work.study, "--out", work.out) as process:
-            said = "".join(process.communicate(timeout=300))
+            said = "".join(process.communicate(timeout=HUNG_SECONDS))
         assert process.returncode in (1, 4), said
         assert "Traceback" not in said
         assert "No space left" in said

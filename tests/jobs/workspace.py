@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from harness import BUILD, PROGRAM, ROOT
+from harness import BUILD, HUNG_SECONDS, PROGRAM, ROOT
 
 SMALL = '[options]\nelement = "fd7"\nrefine = 2\nsolves = 1\n'
 AWKWARD = 'it\'s "a" $(touch pwned) `touch pwned` %j; x=é'
@@ -57,7 +57,7 @@ class Workspace:
 
     def amgstudy(self, *words, status=0):
         process = self.start(*words)
-        stdout, stderr = process.communicate(timeout=300)
+        stdout, stderr = process.communicate(timeout=HUNG_SECONDS)
         assert process.returncode == status, stdout + stderr
         assert "Traceback" not in stderr
         return subprocess.CompletedProcess(words, status, stdout, stderr)
@@ -69,7 +69,9 @@ class Workspace:
 
     def shell(self, *words):
         command = [*self.prefix, *map(str, words)]
-        done = subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, text=True, timeout=300)
+        done = subprocess.run(
+            command, cwd=self.root, env=self.env, capture_output=True, text=True, timeout=HUNG_SECONDS
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 

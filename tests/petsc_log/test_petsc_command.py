@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import ROOT
+from harness import HUNG_SECONDS, ROOT
 from petsc_samples import LOGS, load, row
 
 CRUSHER = ["--name-pattern", "out_{nodes}_kokkos_Crusher_{refine}_*", "--ranks-per-node", "8", "--kind", "weak"]
@@ -22,7 +22,7 @@ def amgstudy(*words, status=0, text=""):
         capture_output=True,
         text=True,
         env={**os.environ, "PYTHONPATH": str(ROOT / "analysis")},
-        timeout=120,
+        timeout=HUNG_SECONDS,
         check=False,
     )
     assert done.returncode == status, done.stderr

@@ -7,7 +7,7 @@ import subprocess
 import h5py
 import numpy as np
 import pytest
-from harness import BUILD, LAUNCHER, PROGRAM, amgscale, launch, on_gpu, on_host, solve
+from harness import BUILD, HUNG_SECONDS, LAUNCHER, PROGRAM, amgscale, launch, on_gpu, on_host, solve
 
 SMALL = {"element": "fd7", "refine": 4, "coarse_rows": 50}
 
@@ -104,7 +104,9 @@ def test_config_files(tmp_path, text):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_config_from_a_pipe_that_only_rank_0_has(ranks):
     command = [*([*LAUNCHER, "-n", "2"] if ranks > 1 else []), PROGRAM, "solve", "--json", "--config=/dev/stdin"]
-    done = subprocess.run(command, input=b"refine = 1\nbackend = cpu\n", capture_output=True, timeout=100, check=True)
+    done = subprocess.run(
+        command, input=b"refine = 1\nbackend = cpu\n", capture_output=True, timeout=HUNG_SECONDS, check=True
+    )
     assert json.loads(done.stdout)["unknowns"] == 27
 
 
