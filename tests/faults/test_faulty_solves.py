@@ -102,8 +102,9 @@ def test_a_flipped_bit_in_any_exchange_is_caught(options):
 
 
 def test_the_checks_change_no_count_and_no_result(machine, tmp_path):
+    """Measuring energy would repeat the solve as often as it finds time for."""
     for name, checks in (("plain", {}), ("checked", {"verify_halos": True, "timeout": 600})):
-        assert run_solve(2, out=tmp_path / name, **machine, **checks).returncode == 0
+        assert run_solve(2, out=tmp_path / name, energy="off", **machine, **checks).returncode == 0
     with h5py.File(tmp_path / "plain") as plain, h5py.File(tmp_path / "checked") as checked:
         for phase, table in plain["counters"].items():
             counts = [name for name in table.dtype.names if not name.endswith("seconds")]

@@ -136,7 +136,7 @@ def test_an_mpi_that_logs_to_standard_output_does_not_spoil_the_json(words):
 
 
 def test_on_a_gpu(cuda):
-    done = probe(json=True, **cuda)
+    done = probe(json=True, backend="cuda", gpu_aware=cuda["gpu_aware"])
     assert done.returncode == 0, done.stderr
     kinds = {row["buffers"] for row in json.loads(done.stdout)["transfers"] if row["bytes"] == 2**26}
     assert kinds == {"host", "staged"} | ({"device"} if cuda["gpu_aware"] == "on" else set())

@@ -48,3 +48,12 @@ def test_a_whole_record_replays_on_a_gpu(cuda, tmp_path):
     done = replay(tmp_path, *(["--buffers", "staged"] if cuda["gpu_aware"] == "off" else []))
     assert "repro: passed" in done.stdout
     assert f"started with {'staged' if cuda['gpu_aware'] == 'off' else 'device'} buffers" in done.stderr
+
+
+def test_a_kernel_runs_beside_the_exchanges(cuda, tmp_path):
+    assert run_solve(2, backend="cuda", gpu_aware="off", out=tmp_path / "run.h5").returncode == 0
+    amgstudy("reproduce", tmp_path / "run.h5", "--out", tmp_path, "--level", 1, "--kernel", "--no-barriers")
+    shell("make", "-C", tmp_path, env={"GPU": "cuda"})
+    assert rows(tmp_path, "kernel") == [[1]]
+    done = replay(tmp_path, *(["--buffers", "staged"] if cuda["gpu_aware"] == "off" else []))
+    assert "repro: passed" in done.stdout, done.stderr

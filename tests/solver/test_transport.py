@@ -116,4 +116,5 @@ def test_a_large_problem_sums_the_norm_of_its_residual(cuda, tmp_path):
     assert two["iterations"] == one["iterations"]
     assert two["residual"] == pytest.approx(one["residual"], rel=0.05)
     exact = two["transport"] == "peer"
-    assert two["levels"][0]["reductions"] == (2 + exact) * two["iterations"] + 2 + exact
+    runs = 2  # in fp32, the true residual replaces CG's own half way
+    assert two["levels"][0]["reductions"] == (2 + exact) * two["iterations"] + 1 + runs * (1 + exact)
