@@ -36,7 +36,8 @@ Summary = dict[str, Any]
 # that is expected to solve fastest, and the empty one stands for its defaults.
 TWO_STAGE = "agg_num_levels=1 agg_interp_type=5 agg_p_max_elmts=4"
 MULTIPASS = "agg_num_levels=1 agg_interp_type=4"
-UNDAMPED = "jacobi:relaxation_factor=1"
+UNDAMPED = "amg:smoother(jacobi)=BLOCK_JACOBI"
+DAMPED = f"{UNDAMPED}, jacobi:relaxation_factor=0.8"
 JACOBI = "p_max_elmts=4 relax_type=7 relax_wt=0.8 keep_transpose=1"
 COMMON = {  # each try adds to these, or replaces those that it names
     ("hypre", "cuda"): f"coarsen_type=8 interp_type=17 {JACOBI}",
@@ -46,6 +47,7 @@ SETTINGS = {
     ("hypre", "cuda", "fd7"): ["", TWO_STAGE, MULTIPASS],
     ("hypre", "cuda", "q1"): [f"{TWO_STAGE} relax_wt=1", "relax_wt=1", MULTIPASS],
     ("hypre", "cuda", "q2"): ["relax_wt=1", MULTIPASS],
+    ("amgx", "cuda", "fd7"): [DAMPED],
     ("amgx", "cuda", "q1"): [UNDAMPED, f"{UNDAMPED}, use_opt_kernels=1, amg:aggressive_levels=1"],
     ("amgx", "cuda", "q2"): [UNDAMPED],
     ("hypre", "cpu", "fd7"): ["", TWO_STAGE, "strong_threshold=0.5", "agg_num_levels=2"],

@@ -49,6 +49,21 @@ def test_hints_changed_values_the_view_and_the_record(tmp_path):
     assert "set-ups 1, updates of values 2" in blocks.stdout
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_matrices_and_vectors_stay_on_the_gpu(cuda, ranks):
+    if "Unknown Mat type" in truss("-mat_type", "aijcusparse", "-lines", "2").stderr:
+        pytest.skip("this PETSc was built without CUDA")
+    words = ["-hint", "modes", "-use_gpu_aware_mpi", int(cuda["gpu_aware"] == "on"), "-ksp_view", "-log_view"]
+    words += [word for name, value in cuda.items() for word in (f"-pc_amgscale_{name}", value)]
+    done = truss("-mat_type", "aijcusparse", *words, ranks=ranks)
+    assert iterations(done) == pytest.approx(iterations(truss(*words, ranks=ranks)), abs=1)
+    assert "back end cuda" in done.stdout
+    assert "set-ups 1, updates of values 2" in done.stdout
+    # The last columns are the count and size of PETSc's copies to the GPU, those of its copies back, and a share.
+    events = {line.split()[0]: line.split() for line in done.stdout.splitlines() if line.startswith("PC")}
+    assert [float(events["PCApply"][column]) for column in (-5, -3)] == [0, 0]
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -6,7 +6,7 @@
 #include <amgx_c.h>
 #include <string.h>
 
-/* The fastest that we know for the 7-point stencil. docs/peers.md repeats them. */
+/* docs/peers.md repeats these. Jacobi's smoother with l1 norms converges for any positive definite matrix. */
 static const char KRYLOV[] =
     "solver(main)=PCG, main:monitor_residual=1, main:store_res_history=1, main:norm=L2, "
     "main:convergence=ABSOLUTE";
@@ -14,7 +14,7 @@ static const char *const PRECONDITIONERS[] = {
     [PC_AMG] =
         "main:preconditioner(amg)=AMG, amg:algorithm=CLASSICAL, amg:selector=PMIS, amg:interpolator=D2, "
         "amg:interp_max_elements=4, amg:cycle=V, amg:max_iters=1, amg:presweeps=1, amg:postsweeps=1, "
-        "amg:smoother(jacobi)=BLOCK_JACOBI, jacobi:relaxation_factor=0.8",
+        "amg:smoother(jacobi)=JACOBI_L1, jacobi:relaxation_factor=1",
     [PC_JACOBI] = "main:preconditioner(jacobi)=BLOCK_JACOBI, jacobi:max_iters=1, jacobi:relaxation_factor=1",
     [PC_NONE] = "main:preconditioner(none)=NOSOLVER"};
 
