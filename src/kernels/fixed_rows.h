@@ -9,8 +9,9 @@
  * much. */
 #define FIXED_LINKS 1e-6
 
-/* A row with a lower weight can swamp the norm of b. */
-#define LIGHT_WEIGHT 0.25
+/* A row with a lower weight can swamp the norm of b. Trilinear elements have 0.44 in the corners of a cube.
+ */
+#define LIGHT_WEIGHT 0.4
 
 typedef struct {
     csr a;

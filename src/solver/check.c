@@ -62,17 +62,26 @@ static void take_norms(solve_result *result, residual_norms n) {
     result->mean = n.means.mean;
 }
 
-/* The most by which the rule is tightened under a penalty. Its boundary values make up the first residual,
- * and leave the rest of b, which gives the larger errors, a small share. */
+/* By how much the rule is tightened under a penalty. The weighted b is several times what eliminating those
+ * rows would leave. And boundary values make up most of it, while the rest gives the larger errors. */
 static const double PENALTY_MARGIN = 40;
+
+/* Rows next to an eliminated boundary are a little light too, but they leave b more than this of its norm. */
+static const double ORDINARY_SHARE = 0.8;
+
+/* `share` is what the weights leave of b's norm. The whole margin holds from about a half down, so that a
+ * mild penalty gives the accuracy of a large one. */
+static double penalty_factor(double share) {
+    return fmax(share / PENALTY_MARGIN, pow(share / ORDINARY_SHARE, 8));
+}
 
 /* A penalty's entries in b would swamp the rule, so the weights take them down to the size of the others.
  * What no x can remove of the residual leaves less of the tolerance for the rest. */
 static double reference_norm(const solve_task *t, double rhs_norm, residual_norms n) {
     const fixed_rows *f = &t->check->system->fixed;
-    const double share = n.weighted > 0 ? n.weighted / (LIGHT_WEIGHT * f->heaviest * rhs_norm) : 1;
+    const double share = n.weighted > 0 ? n.weighted / (f->heaviest * rhs_norm) : 1;
     const double used = n.means.removed / (t->rtol * rhs_norm), room = used < 1 ? sqrt(1 - used * used) : 1;
-    return rhs_norm * fmin(fmax(room, 0.1), share * fmax(share, 1 / PENALTY_MARGIN));
+    return rhs_norm * fmin(fmax(room, 0.1), penalty_factor(share));
 }
 
 /* Each gains FIXED_LINKS. */
@@ -175,7 +184,7 @@ void check_finish(const solve_task *t, solve_result *result) {
         if (result->outcome == CG_FIXED_WORK || result->outcome == CG_NO_WORK) return;
     }
     /* The weights can ask for more than fp64 gives. */
-    const double reachable = fmax(1e-14 * result->first_left, PENALTY_MARGIN * t->rtol);
+    const double reachable = fmax(1e-14 * result->first_left, 4 * PENALTY_MARGIN * t->rtol);
     const bool exhausted = result->outcome != CG_OUT_OF_ITERATIONS && result->left <= reachable;
     if (result->outcome == CG_CONVERGED || (exhausted && result->residual <= t->rtol))
         result->outcome = result->residual <= t->rtol ? CG_CONVERGED : CG_STAGNATED;
