@@ -27,7 +27,7 @@ static const char *const PRECONDITIONERS[] = {[PC_AMG] = "-pc_type gamg -mg_leve
 
 static struct {
     const peer_request *request;
-    Mat a;
+    Mat a, shifted; /* the second is optional, and GAMG is then built from it */
     Vec b, x;
     KSP ksp;
     double tolerance;
@@ -67,7 +67,7 @@ static PetscErrorCode create_solver(void) {
     const options *o = the.request->options;
     PetscCall(KSPCreate(the.request->mpi, &the.ksp));
     PetscCall(KSPSetTolerances(the.ksp, 0, the.tolerance, PETSC_DEFAULT, o->max_it));
-    if (the.a) PetscCall(KSPSetOperators(the.ksp, the.a, the.a));
+    if (the.a) PetscCall(KSPSetOperators(the.ksp, the.a, the.shifted ? the.shifted : the.a));
     return KSPSetFromOptions(the.ksp);
 }
 
@@ -141,13 +141,44 @@ static void open_library(const peer_request *request, list *version, list *setti
     tear_down();
 }
 
-/* GAMG would factor the last level, and meet a zero pivot. */
-static PetscErrorCode allow_for_null_space(void) {
-    const char *const setting = "-mg_coarse_sub_pc_type svd";
-    const options *o = the.request->options;
-    if (o->pc != PC_AMG || strcasestr(o->solver_options, "-mg_coarse_")) return 0;
+/* Unless the user has given an option whose name starts with `prefix`. */
+static PetscErrorCode add_default(const char *prefix, const char *setting) {
+    if (strcasestr(the.request->options->solver_options, prefix)) return 0;
     text_append(the.settings, " %s", setting);
     return PetscOptionsInsertString(NULL, setting);
+}
+
+/* GAMG would factor the last level, and meet a zero pivot. And it would estimate eigenvalues by CG, which
+ * stops where rounding has made a coarse diagonal entry negative. */
+static PetscErrorCode allow_for_null_space(void) {
+    PetscCall(add_default("-mg_coarse_", "-mg_coarse_sub_pc_type svd"));
+    return add_default("-pc_gamg_esteig_ksp_type", "-pc_gamg_esteig_ksp_type gmres");
+}
+
+/* An aggregate that covers a whole singular part gets a diagonal entry that is only rounding, of either sign,
+ * and the smoother divides by it. So GAMG gets a copy of A in which rows that sum to zero sum to a trace
+ * more.
+ */
+static PetscErrorCode shift_for_gamg(const peer_system *s) {
+    const double rounding = 1e-15, trace = 1e-14; /* of the sum of a row's magnitudes */
+    const PetscInt *start = s->start;
+    Vec shift = NULL;
+    PetscScalar *values = NULL;
+    PetscCall(VecDuplicate(the.b, &shift));
+    PetscCall(VecGetArrayWrite(shift, &values));
+    for (PetscInt i = 0; i < s->rows; i++) {
+        double sum = 0, size = 0;
+        for (PetscInt e = start[i]; e < start[i + 1]; e++) {
+            sum += s->value[e];
+            size += fabs(s->value[e]);
+        }
+        values[i] = fabs(sum) <= rounding * size ? trace * size : 0;
+    }
+    PetscCall(VecRestoreArrayWrite(shift, &values));
+    PetscCall(MatDuplicate(the.a, MAT_COPY_VALUES, &the.shifted));
+    PetscCall(MatDiagonalSet(the.shifted, shift, ADD_VALUES));
+    PetscCall(MatPropagateSymmetryOptions(the.a, the.shifted));
+    return VecDestroy(&shift);
 }
 
 /* Takes from `v` its parts along the first `count` of `basis`, and gives the share of its norm that is left.
@@ -179,7 +210,7 @@ static PetscErrorCode give_near_null_space(const peer_system *s) {
     }
     MatNullSpace space = NULL;
     PetscCall(MatNullSpaceCreate(the.request->mpi, PETSC_FALSE, count, basis, &space));
-    PetscCall(MatSetNearNullSpace(the.a, space));
+    PetscCall(MatSetNearNullSpace(the.shifted ? the.shifted : the.a, space));
     PetscCall(MatNullSpaceDestroy(&space));
     return VecDestroyVecs(s->mode_count, &basis);
 }
@@ -195,7 +226,8 @@ static PetscErrorCode move_to_gpu(void) {
 
 static PetscErrorCode load_system(const peer_system *s) {
     the.tolerance = s->tolerance;
-    if (s->singular) PetscCall(allow_for_null_space());
+    const bool has_null_space = s->singular && the.request->options->pc == PC_AMG;
+    if (has_null_space) PetscCall(allow_for_null_space());
     PetscCall(MatCreate(the.request->mpi, &the.a));
     PetscCall(MatSetSizes(the.a, s->rows, s->rows, (PetscInt)s->total, (PetscInt)s->total));
     if (s->block > 1) PetscCall(MatSetBlockSize(the.a, s->block));
@@ -207,6 +239,7 @@ static PetscErrorCode load_system(const peer_system *s) {
     PetscCall(MatSetOption(the.a, MAT_SPD, PETSC_TRUE));
     PetscCall(MatSetOption(the.a, MAT_SPD_ETERNAL, PETSC_TRUE));
     PetscCall(MatCreateVecs(the.a, &the.x, &the.b));
+    if (has_null_space) PetscCall(shift_for_gamg(s));
     if (s->mode_count) PetscCall(give_near_null_space(s));
     PetscScalar *b = NULL;
     PetscCall(VecGetArrayWrite(the.b, &b));
@@ -317,6 +350,7 @@ static void close_library(void) {
     if (PetscInitializeCalled && !the.belongs_to_application) {
         tear_down();
         (void)MatDestroy(&the.a);
+        (void)MatDestroy(&the.shifted);
         (void)VecDestroy(&the.b);
         (void)VecDestroy(&the.x);
         (void)PetscFinalize();
