@@ -83,6 +83,10 @@ AMG_KERNEL double least_kept(prolongator_args k, raw_row row) {
     return least;
 }
 
+/* In a graph without geometry, a row can reach a number of aggregates that grows with the graph, and the work
+ * of R (A P) with it. A longer row than this is therefore left as it is in T. */
+enum { LONGEST_SMOOTHED = 16 };
+
 AMG_KERNEL void prolongator_kernel(prolongator_args k, amg_local i) {
     const raw_row row = raw_row_of(k, i);
     double least = least_kept(k, row), whole = 0, kept = 0;
@@ -100,8 +104,14 @@ AMG_KERNEL void prolongator_kernel(prolongator_args k, amg_local i) {
         least = 0;
         count = row.end - row.first;
     }
+    const bool is_plain = k.aggregate && count > LONGEST_SMOOTHED;
     if (!k.p.column) {
-        k.p.start[i] = count;
+        k.p.start[i] = is_plain ? 1 : count;
+        return;
+    }
+    if (is_plain) {
+        k.p.column[k.p.start[i]] = row.home;
+        k.p.value[k.p.start[i]] = row.at_home;
         return;
     }
     for (amg_local e = row.first, out = k.p.start[i], last = out + count; out < last; e++) {

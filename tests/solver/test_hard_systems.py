@@ -1,14 +1,16 @@
-"""Penalties, kept Dirichlet rows, a negative sign and floating parts, with each method and each peer."""
+"""Penalties, kept Dirichlet rows, a negative sign and floating parts, with each method and each peer; and graphs."""
 
 import json
 
+import h5py
 import numpy as np
 import oracle
 import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg as sla
+from graph_growth import power_law
 from hard_systems import noise, penalised, rounded, walled_box, with_identity_rows, without_mean
-from harness import amgscale, build_facts
+from harness import amgscale, build_facts, solve
 from matrix_files import laplacian, petsc, solve_files
 
 METHODS = [{"ksp": ksp} for ksp in ("cg", "pipecg", "gmres", "gcr")]
@@ -72,6 +74,14 @@ def test_any_penalty_gives_the_direct_solution(run, backend):
         assert direct_error(a, b, x) <= 1e-6
 
 
+def test_a_mild_penalty_gives_the_accuracy_of_a_large_one(run):
+    """Restarted GMRES leaves a smooth residual, so its error shows a loose rule first."""
+    variants = [{"ksp": "gmres", "pc": pc} for pc in ("asm", "jacobi")]
+    for a, b, result, x in run([penalised(30, penalty) for penalty in (10, 30, 100)], variants, 1, {"backend": "cpu"}):
+        assert result["outcome"] == "converged"
+        assert direct_error(a, b, x) <= 1e-7
+
+
 def test_a_negative_sign_and_kept_columns(run, backend):
     for a, b, result, x in run(signs_and_kept_columns(), METHODS[:1], 3, backend):
         assert_solved(a, b, result, x)
@@ -114,6 +124,19 @@ def test_no_method_returns_more_residual_than_it_started_with(run):
         assert result["residual"] == pytest.approx(oracle.residual(a, b, x), rel=1e-3, abs=1e-10)
 
 
+def test_the_work_of_set_up_grows_with_a_graph_and_no_faster(tmp_path):
+    """Smoothed in full, the rows of P on level 1 would grow longer with the graph."""
+
+    def flops_an_entry(rows):
+        a, path, record = power_law(rows), tmp_path / f"{rows}.bin", tmp_path / f"{rows}.h5"
+        path.write_bytes(petsc(a))
+        solve(matrix=path, backend="cpu", iterations=1, out=record)
+        with h5py.File(record) as file:
+            return file["counters/setup"]["flops"].sum() / a.nnz
+
+    assert flops_an_entry(60_000) <= 1.1 * flops_an_entry(6000)
+
+
 def test_a_peer_gives_the_direct_solution_under_a_penalty(peer):
     for a, b in (penalised(40, 1e4), penalised(40, 1e30)):
         status, _, x = peer(a, b)
@@ -124,6 +147,15 @@ def test_a_peer_gives_the_direct_solution_under_a_penalty(peer):
 def test_a_peer_solves_the_other_systems(peer):
     for a, b in [signs_and_kept_columns()[2], with_parts(6)]:
         assert_solved(a, b, *peer(a, b)[1:])
+
+
+@pytest.mark.parametrize("digits", [17, 6])
+@pytest.mark.parametrize("peer", ["petsc"], indirect=True)
+def test_petsc_solves_parts_that_one_aggregate_covers(peer, digits):
+    boxes = [walled_box(24, 9), *[walled_box(n, 5) for n in range(2, 8)] * 30]
+    a = rounded(sp.csr_matrix(sp.block_diag(boxes)), digits)
+    b = np.concatenate([without_mean(box.shape[0], seed) for seed, box in enumerate(boxes)])
+    assert_solved(a, b, *peer(a, b)[1:])
 
 
 def test_a_peer_names_the_mean(peer):
