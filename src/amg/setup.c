@@ -16,27 +16,32 @@ static void allocate_vectors(device *d, amg_hierarchy *h, int index) {
     level->residual = device_alloc(d, bytes);
 }
 
-/* Makes P and the coarse matrix. Takes over the task's division by roots. */
-static void add_level(comm *c, amg_hierarchy *h, const coarsening *method, coarsening_task *t) {
-    amg_level *coarse = &h->level[h->count++], *level = coarse - 1;
+/* Makes P and the matrix of the newest level. */
+static void make_matrices(comm *c, amg_hierarchy *h, const coarsening *method, coarsening_task *t) {
+    amg_level *coarse = &h->level[h->count - 1], *level = coarse - 1;
     level->coarsening = method->name;
-    coarse->owners = t->g.roots;
-    t->g.roots = (partition){0};
-    for (int rank = 0; t->rows->modes.block && rank <= coarse->owners.ranks; rank++)
-        coarse->owners.first[rank] *= t->rows->modes.count;
-    merge_ranks(&coarse->owners, &h->settings);
     device_operation(c->device, OP_PROLONGATOR);
     multiply_through(c, level, coarse, t->rows, method->interpolate(c, t, &coarse->owners),
                      most_entries_in_ap(method, level));
 }
 
-static void drop_last_level(device *d, amg_hierarchy *h) {
-    amg_level *coarse = &h->level[--h->count], *level = coarse - 1;
+static void drop_matrices(device *d, amg_hierarchy *h) {
+    amg_level *coarse = &h->level[h->count - 1], *level = coarse - 1;
     matrix_free(d, &level->p);
     csr_free(d, &level->r);
     level->p_entries = 0;
     matrix_free(d, &coarse->a);
-    partition_free(&coarse->owners);
+}
+
+/* Takes over the task's division by roots. */
+static void add_level(comm *c, amg_hierarchy *h, const coarsening *method, coarsening_task *t) {
+    amg_level *coarse = &h->level[h->count++];
+    coarse->owners = t->g.roots;
+    t->g.roots = (partition){0};
+    for (int rank = 0; t->rows->modes.block && rank <= coarse->owners.ranks; rank++)
+        coarse->owners.first[rank] *= t->rows->modes.count;
+    merge_ranks(&coarse->owners, &h->settings);
+    make_matrices(c, h, method, t);
 }
 
 static void task_free(device *d, coarsening_task *t) {
@@ -79,11 +84,15 @@ static row_facts coarsen(comm *c, amg_hierarchy *h, const coarsening *method, co
 
     const coarsening *sparser = method_if_too_dense(method, level, coarse);
     if (sparser && !c->failed) {
-        drop_last_level(d, h);
-        task_free(d, t);
-        prepare(c, h, sparser, t);
-        comm_agree(c);
-        return coarsen(c, h, sparser, t);
+        drop_matrices(d, h);
+        if (sparser->choose_roots != method->choose_roots) {
+            partition_free(&h->level[--h->count].owners);
+            task_free(d, t);
+            prepare(c, h, sparser, t);
+            comm_agree(c);
+            return coarsen(c, h, sparser, t);
+        }
+        make_matrices(c, h, sparser, t);
     }
     coarse->replicated = level->replicated || is_worth_replicating(c, coarse, &h->settings);
     row_facts coarse_rows = finish_coarse_level(c, level, coarse, t);
