@@ -47,6 +47,7 @@ SETTINGS = {
     ("hypre", "cuda", "fd7"): ["", TWO_STAGE, MULTIPASS],
     ("hypre", "cuda", "q1"): [f"{TWO_STAGE} relax_wt=1", "relax_wt=1", MULTIPASS],
     ("hypre", "cuda", "q2"): ["relax_wt=1", MULTIPASS],
+    ("hypre", "cuda", "beam"): ["relax_wt=0.6 strong_threshold=0.5", "relax_wt=0.65 strong_threshold=0.25"],
     ("amgx", "cuda", "fd7"): [DAMPED],
     ("amgx", "cuda", "q1"): [UNDAMPED, f"{UNDAMPED}, use_opt_kernels=1, amg:aggressive_levels=1"],
     ("amgx", "cuda", "q2"): [UNDAMPED],

@@ -38,14 +38,16 @@ def poisson(xp: ModuleType, element: str, refine: int, with_zeros: bool) -> Rows
     return Rows(start, (row[:, None] + offsets)[inside], values[inside], side**3)
 
 
+def seconds_of(work: Callable[[], None]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
 def median_seconds(work: Callable[[], None], repeats: int) -> float:
     """After one run that warms the pool of memory."""
-    times = []
-    for _ in range(repeats + 1):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times[1:])
+    work()
+    return statistics.median(seconds_of(work) for _ in range(repeats))
 
 
 def measure(xp: ModuleType, rows: Rows, settings: argparse.Namespace) -> None:
@@ -65,7 +67,10 @@ def measure(xp: ModuleType, rows: Rows, settings: argparse.Namespace) -> None:
     show("setup", "setup")
     show("solve", "solve", b, x, memory)
     show("apply", "apply", b, xp.empty_like(b), memory)
-    show("update_values", "update_values", 1.001 * rows.value, memory)
+    changed = 1.001 * rows.value
+    seconds = seconds_of(lambda: solver.call("update_values", address(changed), memory))
+    print(f"  {'the first update_values':28} {1e3 * seconds:10.2f} ms")
+    show("update_values", "update_values", changed, memory)
     show("solve after it", "solve", b, xp.empty_like(b), memory)
     solver.call("set_option", "initial-guess", "given")
     solver.call("solve", address(b), address(x), memory)

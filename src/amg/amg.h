@@ -4,6 +4,7 @@
 
 #include "base/method.h"
 #include "matrix/operator.h"
+#include "matrix/replay.h"
 #include "matrix/system.h"
 
 /* What set-up shows of a finished level: its matrices in fp64, before scaling. */
@@ -38,6 +39,7 @@ typedef struct {
     int block, coarse_block; /* rows of a node */
     matrix divided_p;        /* these two as they were before the next level was replicated */
     csr divided_r;
+    replay ap, rap; /* of the two products that make the next level */
 } kept_facts;
 
 /* The cycle works on each level's matrix scaled to a unit diagonal. */

@@ -3,9 +3,13 @@
 #include "amg/steps.h"
 #include "matrix/product.h"
 
-static matrix times_p(device *d, csr a, const matrix *p, const amg_local *order) {
-    return matrix_multiply_widened(d, a, p, (product_options){.wanted = p->rows.start, .order = order});
+static matrix times_p(device *d, csr a, const matrix *p, const amg_local *order, replay *again) {
+    return matrix_multiply_widened(
+        d, a, p, (product_options){.wanted = p->rows.start, .order = order, .again = again});
 }
+
+/* A replay relies on the order within the rows of A P, which only a replay of that product keeps. */
+static replay *replay_of_rap(kept_facts *kept) { return kept->ap.is_refused ? NULL : &kept->rap; }
 
 /* Takes over `floor`, whose room is agreed on, to serve as the scale for P. */
 static void scale_coarse_level(comm *c, const amg_level *fine, const amg_level *coarse, double *floor,
@@ -16,7 +20,7 @@ static void scale_coarse_level(comm *c, const amg_level *fine, const amg_level *
     halo_fill(c, &fine->p.halo, floor, sizeof *floor);
 }
 
-void multiply_through(comm *c, amg_level *fine, amg_level *coarse, const row_facts *rows, matrix own_p,
+void multiply_through(comm *c, amg_level *fine, amg_level *coarse, const coarsening_task *t, matrix own_p,
                       double most_in_ap) {
     device *d = c->device;
     matrix *p = &fine->p;
@@ -30,7 +34,7 @@ void multiply_through(comm *c, amg_level *fine, amg_level *coarse, const row_fac
     fine->r = csr_transpose(d, own_part_of_p(fine).rows, p->space.own + p->space.ghosts);
 
     device_operation(d, OP_GALERKIN);
-    matrix ap = times_p(d, fine->a.rows, p, rows->order);
+    matrix ap = times_p(d, fine->a.rows, p, t->rows->order, t->keeps ? &fine->kept.ap : NULL);
     double in_ap = ap.rows.entries;
     comm_sum(c, &in_ap, 1);
     if (in_ap > most_in_ap) {
@@ -40,7 +44,7 @@ void multiply_through(comm *c, amg_level *fine, amg_level *coarse, const row_fac
     }
     halo_complete(c, &p->halo, p->space);
     if (c->size > 1) matrix_connect_back(d, p);
-    coarse->a = matrix_multiply_transposed(c, p, fine->r, &ap);
+    coarse->a = matrix_multiply_transposed(c, p, fine->r, &ap, t->keeps ? replay_of_rap(&fine->kept) : NULL);
     coarse->entries = coarse->a.rows.entries;
     comm_sum(c, &coarse->entries, 1);
 }
@@ -83,11 +87,12 @@ row_facts finish_coarse_level(comm *c, amg_level *fine, amg_level *coarse, coars
 /* The product depends on no value for its pattern or its order, so its values fit those that set-up made. */
 row_facts renew_coarse_level(comm *c, amg_level *fine, amg_level *coarse, const row_facts *rows) {
     device *d = c->device;
-    const kept_facts *kept = &fine->kept;
+    kept_facts *kept = &fine->kept;
     const bool gathers = coarse->replicated && !fine->replicated;
     const matrix *p = gathers ? &kept->divided_p : &fine->p;
-    matrix ap = times_p(d, fine->a.rows, p, rows->order);
-    matrix product = matrix_multiply_transposed(c, p, gathers ? kept->divided_r : fine->r, &ap);
+    matrix ap = times_p(d, fine->a.rows, p, rows->order, &kept->ap);
+    matrix product =
+        matrix_multiply_transposed(c, p, gathers ? kept->divided_r : fine->r, &ap, replay_of_rap(kept));
 
     const amg_global columns =
         gathers ? p->space.total : p->space.own + AMG_MAX(p->space.ghosts, coarse->a.space.ghosts);

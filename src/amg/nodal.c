@@ -96,7 +96,7 @@ static matrix orthonormal_modes(comm *c, coarsening_task *t, const partition *ow
     const int count = t->rows->modes.count;
     matrix cut = cut_modes(c, t, owners), copy = matrix_copy(d, &cut);
     csr transpose = csr_transpose(d, cut.rows, cut.space.own + cut.space.ghosts);
-    matrix gram = matrix_multiply_transposed(c, &cut, transpose, &copy);
+    matrix gram = matrix_multiply_transposed(c, &cut, transpose, &copy, NULL);
     csr_free(d, &transpose);
 
     const amg_local coarse_rows = cut.space.own;

@@ -21,7 +21,7 @@ static void make_matrices(comm *c, amg_hierarchy *h, const coarsening *method, c
     amg_level *coarse = &h->level[h->count - 1], *level = coarse - 1;
     level->coarsening = method->name;
     device_operation(c->device, OP_PROLONGATOR);
-    multiply_through(c, level, coarse, t->rows, method->interpolate(c, t, &coarse->owners),
+    multiply_through(c, level, coarse, t, method->interpolate(c, t, &coarse->owners),
                      most_entries_in_ap(method, level));
 }
 
@@ -29,6 +29,8 @@ static void drop_matrices(device *d, amg_hierarchy *h) {
     amg_level *coarse = &h->level[h->count - 1], *level = coarse - 1;
     matrix_free(d, &level->p);
     csr_free(d, &level->r);
+    replay_free(d, &level->kept.ap);
+    replay_free(d, &level->kept.rap);
     level->p_entries = 0;
     matrix_free(d, &coarse->a);
 }
@@ -227,6 +229,8 @@ static void kept_facts_free(device *d, kept_facts *kept) {
     device_free(d, kept->root_position);
     matrix_free(d, &kept->divided_p);
     csr_free(d, &kept->divided_r);
+    replay_free(d, &kept->ap);
+    replay_free(d, &kept->rap);
 }
 
 void amg_free(device *d, amg_hierarchy *h) {

@@ -122,7 +122,7 @@ double estimate_lambda(comm *c, const amg_level *level, const row_facts *rows, i
 /* galerkin.c. The first takes over `own_p`, and makes fine->p, fine->r and coarse->a. If A P has too many
  * entries, it gives up, and coarse->entries is infinite. The second connects or replicates that matrix, and
  * returns the facts of its rows. */
-void multiply_through(comm *c, amg_level *fine, amg_level *coarse, const row_facts *rows, matrix own_p,
+void multiply_through(comm *c, amg_level *fine, amg_level *coarse, const coarsening_task *t, matrix own_p,
                       double most_in_ap);
 row_facts finish_coarse_level(comm *c, amg_level *fine, amg_level *coarse, coarsening_task *t);
 

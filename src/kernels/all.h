@@ -19,6 +19,7 @@
 #include "kernels/product.h"
 #include "kernels/prolongator.h"
 #include "kernels/reorder.h"
+#include "kernels/replay.h"
 #include "kernels/scaling.h"
 #include "kernels/schwarz.h"
 #include "kernels/trials.h"

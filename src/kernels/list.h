@@ -21,6 +21,8 @@
     BLOCK(relay) BLOCK(add_up) \
     /* product.h */ \
     TEAM(product_count) TEAM(product_fill) TEAM(tighten) \
+    /* replay.h */ \
+    TEAM(replay_count) TEAM(replay_record) TEAM(replay_fill) \
     /* slices.h */ \
     TEAM(slice_widths) TEAM(sort_window) TEAM(slice_bases) ROW(slice_columns) \
     /* values.h */ \

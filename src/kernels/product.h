@@ -8,9 +8,10 @@
  * A row that outgrows its table goes on the list `later`, and matrix/product.c runs that list again with a
  * larger table.
  *
- * The team splits into groups of `span` lanes. Each group takes one entry of A's row, and its lanes share
- * that row of B. The columns of one row differ, so a group's lanes never meet in a slot. The groups take
- * turns to add. So no sum needs an atomic, and the order of its terms is the same in every run.
+ * An entry of A's row with its row of B is a term. The team splits into groups of `span` lanes. Each group
+ * takes one term, and its lanes share that row of B. The columns of one row differ, so a group's lanes never
+ * meet in a slot. The groups take turns to add. So no sum needs an atomic, and the order of its terms is the
+ * same in every run.
  *
  * All three matrices are in compressed rows. The rows of C get their places in one of two ways:
  *
@@ -35,12 +36,10 @@ typedef struct {
 enum { REGION_SPACING = 8, REGION_RUN = 64 /* consecutive rows that share a region */ };
 
 typedef struct {
-    csr a, b, b_more;           /* row j of B is row j - b.rows of b_more once j reaches b.rows */
-    const amg_local *b_end;     /* where each row of b ends */
-    amg_local own;              /* b's columns from here on become ghost_map[column - own] ... */
-    const amg_local *ghost_map; /* ... if there is a map */
-    const amg_local *wanted;    /* optional CSR starts: where that row is empty, so is C's */
-    bool sorted;                /* put each row of C in column order */
+    csr a, b;
+    const amg_local *b_end;  /* where each row of b ends */
+    const amg_local *wanted; /* optional CSR starts: where that row is empty, so is C's */
+    bool sorted;             /* put each row of C in column order */
     csr c;
     amg_local columns; /* of C */
     amg_local *c_end;  /* with this, rows go into `room`; without, where c.start says */
@@ -57,11 +56,11 @@ typedef product_args product_count_args, product_fill_args;
 
 enum { NO_COLUMN = -1, COUNT_PROBES = 24 };
 
+/* An entry of A, and the row of B that it multiplies. */
 typedef struct {
-    const amg_local *column, *map;
-    const double *value;
+    double factor;
     amg_local first, end;
-} product_row;
+} product_term;
 
 AMG_KERNEL amg_local product_c_row(product_args k, amg_local item) {
     if (k.todo) return k.todo[item];
@@ -74,34 +73,30 @@ AMG_KERNEL amg_local product_a_end(product_args k, amg_local i) {
     return k.wanted && k.wanted[i] == k.wanted[i + 1] ? 0 : k.a.start[i + 1];
 }
 
-AMG_KERNEL product_row product_b_row(product_args k, amg_local j) {
-    bool more = j >= k.b.rows;
-    const amg_local *start = more ? k.b_more.start + (j - k.b.rows) : k.b.start + j;
-    product_row row = {more ? k.b_more.column : k.b.column, more ? NULL : k.ghost_map,
-                       more ? k.b_more.value : k.b.value, *start, *(more ? start + 1 : k.b_end + j)};
-    return row;
+AMG_KERNEL product_term product_term_at(product_args k, amg_local e) {
+    const amg_local j = k.a.column[e];
+    const product_term found = {k.a.value ? k.a.value[e] : 1, k.b.start[j], k.b_end[j]};
+    return found;
 }
 
-AMG_KERNEL amg_local product_column(product_row row, amg_local own, amg_local e) {
-    amg_local column = row.column[e];
-    return row.map && column >= own ? row.map[column - own] : column;
-}
-
-/* The slot of `column`, claimed if need be, or -1 after `probes` tries. `added` counts new columns. */
+/* The slot of `column`, claimed if need be, or -1 after `probes` tries. `added` counts new columns.
+ * Most columns are there already, and a read is much cheaper than a claim. */
 AMG_KERNEL amg_local table_slot(amg_team t, amg_local *table, int bits, amg_local column, amg_local probes,
                                 amg_local *added) {
     uint32_t slot = (uint32_t)column * 0x9e3779b1U >> (32 - bits);
-    for (; probes; probes--, slot = (slot + 1) & ((1U << bits) - 1)) {
-        /* Most columns are there already, and a read is much cheaper than a claim. */
-        amg_local held = atomic_read(table + slot);
-        if (held == NO_COLUMN && t.width == 1)
-            table[slot] = column;
-        else if (held == NO_COLUMN)
-            held = atomic_claim(table + slot, NO_COLUMN, column);
-        *added += held == NO_COLUMN;
-        if (held == NO_COLUMN || held == column) return (amg_local)slot;
+    for (amg_local held; (held = atomic_read(table + slot)) != column;
+         slot = (slot + 1) & ((1U << bits) - 1)) {
+        if (held == NO_COLUMN) {
+            if (t.width == 1)
+                table[slot] = column;
+            else
+                held = atomic_claim(table + slot, NO_COLUMN, column);
+            *added += held == NO_COLUMN;
+            if (held == NO_COLUMN || held == column) break;
+        }
+        if (!--probes) return -1;
     }
-    return -1;
+    return (amg_local)slot;
 }
 
 /* Leaves the length of each row in c.start. Sum 0 counts the multiplications, and sum 1 the entries. */
@@ -114,10 +109,10 @@ AMG_KERNEL void product_count_kernel(product_count_args k, amg_team t, amg_local
     FOR_LANES (t, slot, 0, size) table[slot] = NO_COLUMN;
     team_sync(t);
     for (amg_local e = k.a.start[i] + t.lane / span; e < end && !full; e += stride) {
-        product_row b = product_b_row(k, k.a.column[e]);
+        const product_term b = product_term_at(k, e);
         if (!lane) products += b.end - b.first;
         for (amg_local f = b.first + lane; f < b.end; f += span)
-            full |= table_slot(t, table, k.table_bits, product_column(b, k.own, f), COUNT_PROBES, &added) < 0;
+            full |= table_slot(t, table, k.table_bits, k.b.column[f], COUNT_PROBES, &added) < 0;
     }
     added = team_count(t, full ? -size - 1 : added);
     if (added >= 0) t.sums[0] += (double)products;
@@ -147,32 +142,63 @@ AMG_KERNEL amg_local table_compact(amg_team t, amg_local *table, double *sum, am
     return kept;
 }
 
-/* Adds `factor` times each group's row of B to the table, whose sums lie before its columns.
+/* Adds a term to the table, whose sums lie before its columns. The team is a single group.
  * Returns whether this lane found no slot for an entry. */
-AMG_KERNEL bool table_add_rows(product_args k, amg_team t, amg_local span, product_row b, double factor) {
+AMG_KERNEL bool table_add_term(product_args k, amg_team t, product_term b) {
     amg_local size = 1 << k.table_bits, added = 0;
     double *sum = (double *)t.scratch;
     amg_local *table = (amg_local *)(sum + size);
     bool full = false;
-    if (span == t.width) { /* one group has no turns to take */
-        FOR_LANES (t, f, b.first, b.end) {
-            double part = factor * b.value[f];
-            amg_local slot = table_slot(t, table, k.table_bits, product_column(b, k.own, f), size, &added);
-            if (slot >= 0) sum[slot] += part;
-            full |= slot < 0;
-        }
-        team_sync(t);
-        return full;
+    FOR_LANES (t, f, b.first, b.end) {
+        const double part = b.factor * k.b.value[f];
+        const amg_local slot = table_slot(t, table, k.table_bits, k.b.column[f], size, &added);
+        if (slot >= 0) sum[slot] += part;
+        full |= slot < 0;
     }
+    team_sync(t);
+    return full;
+}
+
+/* The same with a term for each group of `span` lanes. */
+AMG_KERNEL bool table_add_terms(product_args k, amg_team t, amg_local span, product_term b) {
+    amg_local size = 1 << k.table_bits, added = 0;
+    double *sum = (double *)t.scratch;
+    amg_local *table = (amg_local *)(sum + size);
+    bool full = false;
     for (amg_local f = b.first + (t.lane & (span - 1)); team_any(t, f < b.end); f += span) {
-        double part = f < b.end ? factor * b.value[f] : 0;
-        amg_local slot =
-            f < b.end ? table_slot(t, table, k.table_bits, product_column(b, k.own, f), size, &added) : -1;
+        const double part = f < b.end ? b.factor * k.b.value[f] : 0;
+        const amg_local slot =
+            f < b.end ? table_slot(t, table, k.table_bits, k.b.column[f], size, &added) : -1;
         full |= f < b.end && slot < 0;
         for (amg_local turn = 0; turn < t.width; turn += span) {
             if (turn == (t.lane & -span) && slot >= 0) sum[slot] += part;
             team_sync(t);
         }
+    }
+    return full;
+}
+
+AMG_KERNEL product_term term_of_lane(amg_team t, product_term mine, int lane) {
+    const product_term found = {double_of(team_read64(t, bits_of(mine.factor), lane)),
+                                (amg_local)team_read(t, (uint32_t)mine.first, lane),
+                                (amg_local)team_read(t, (uint32_t)mine.end, lane)};
+    return found;
+}
+
+/* Adds up row i in the table. Each lane fetches one term, and the groups then take them in order. Returns
+ * whether this lane found the table too small, and adds its terms' multiplications to `products`. */
+AMG_KERNEL bool table_add_row(product_args k, amg_team t, amg_local i, bool full, amg_local *products) {
+    const amg_local span = AMG_MIN(k.span, t.width), end = product_a_end(k, i);
+    for (amg_local e = k.a.start[i]; team_any(t, e < end && !full); e += t.width) {
+        product_term mine = {0, 0, 0};
+        if (e + t.lane < end && !full) mine = product_term_at(k, e + t.lane);
+        *products += mine.end - mine.first;
+        if (span == t.width)
+            for (int n = 0; n < t.width && team_any(t, e + n < end); n++)
+                full |= table_add_term(k, t, term_of_lane(t, mine, n));
+        else
+            for (int n = 0; n < t.width && team_any(t, e + n < end); n += t.width / span)
+                full |= table_add_terms(k, t, span, term_of_lane(t, mine, n + t.lane / span));
     }
     return full;
 }
@@ -206,16 +232,9 @@ AMG_KERNEL void product_fill_kernel(product_fill_args k, amg_team t, amg_local i
         sum[slot] = 0;
     }
     team_sync(t);
-    amg_local span = AMG_MIN(k.span, t.width), groups = t.width / span, end = product_a_end(k, i);
-    for (amg_local e = k.a.start[i] + t.lane / span; team_any(t, e < end && !full); e += groups) {
-        product_row b = {k.b.column, NULL, k.b.value, 0, 0};
-        if (e < end && !full) b = product_b_row(k, k.a.column[e]);
-        products += b.end - b.first;
-        full |= table_add_rows(k, t, span, b, e < end && k.a.value ? k.a.value[e] : 1);
-    }
-    full = team_max(t, full);
+    full = team_max(t, table_add_row(k, t, i, full, &products));
     amg_local length = table_compact(t, table, sum, size), start = -1;
-    if (!full && !(t.lane & (span - 1))) t.sums[0] += products;
+    if (!full) t.sums[0] += products;
     if (!t.lane && full) k.later[atomic_add(k.later_count, 1)] = i;
     if (!t.lane && !full) {
         start = product_place(k, i, length);

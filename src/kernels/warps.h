@@ -17,7 +17,7 @@ AMG_KERNEL int place_in_warp(amg_team t, int lane) { return warp_lane(t) - t.lan
 
 #ifndef AMG_TEAM_INSTRUCTIONS
 AMG_KERNEL uint32_t team_read(amg_team t, uint32_t value, int lane) {
-    return warp_read(t, value, place_in_warp(t, lane));
+    return t.width == 1 ? value : warp_read(t, value, place_in_warp(t, lane));
 }
 
 AMG_KERNEL bool team_any(amg_team t, bool flag) { return t.width == 1 ? flag : warp_ballot(t, flag) != 0; }

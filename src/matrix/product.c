@@ -10,7 +10,7 @@ static launch shape_teams(const device *d, bool filling, amg_local count, produc
     const double size = ldexp(1, k->table_bits);
     const double bytes = size * (double)(sizeof(amg_local) + (filling ? sizeof(double) : 0));
     k->span = teams(d, count, b_length * (filling ? 0.75 : 0.125)).width;
-    double width = filling ? fmax(fmax(k->span, fmin(4, a_length / 4)), bytes / 96)
+    double width = filling ? fmax(fmax(k->span, fmin(4, a_length / 4)), bytes / 192)
                            : fmax(k->span * a_length / 8, bytes / 192);
     return with_scratch(teams(d, count, fmin(width, size)), (size_t)bytes);
 }
@@ -55,7 +55,7 @@ static product_sums count_rows(device *d, product_args k, amg_local count) {
     return sums;
 }
 
-static const double TABLE_SLOTS = 1.6; /* for each entry of a mean row */
+static const double TABLE_SLOTS = 2.2; /* for each entry of a mean row */
 
 static product_sums count_and_fill(device *d, product_args *k) {
     product_sums sums = count_rows(d, *k, k->a.rows);
@@ -112,14 +112,17 @@ static void multiply_locally(device *d, product_args k, const matrix *b, product
     k.sorted = how.sorted;
     k.todo = how.order;
     k.columns = out->space.own + out->space.ghosts;
+    if (how.again && replay_run(d, how.again, k, out)) return;
     k.c = csr_begin(d, k.a.rows);
     product_sums sums = sample_and_fill(d, &k);
     if (!k.c_end) sums = count_and_fill(d, &k);
 
-    ledger_work(&d->ledger, 2 * (int64_t)sums.products,
-                csr_bytes(k.a) + csr_bytes(k.b) + csr_bytes(k.b_more) + csr_bytes(k.c));
+    ledger_work(&d->ledger, 2 * (int64_t)sums.products, csr_bytes(k.a) + csr_bytes(k.b) + csr_bytes(k.c));
     out->rows = k.c;
     out->row_end = k.c_end;
+    if (how.again)
+        replay_keep(d, how.again, out, k.c_end ? k.room.regions * k.room.capacity : k.c.entries,
+                    sums.products);
 }
 
 /* The same peers, with each one's share counted in entries of the rows that `start` delimits. */
@@ -175,37 +178,10 @@ csr matrix_fetch_ghost_rows(comm *c, const matrix *a, amg_global **global) {
     return exchange_rows(c, a, &a->halo, false, global);
 }
 
-/* `a` times the owned rows of `b` followed by those that arrive along the halo. */
-static matrix multiply_across(comm *c, csr a, const matrix *b, const halo *h, bool reversed,
-                              product_options how) {
-    device *d = c->device;
-    product_args k = {.a = a, .b = b->rows, .own = b->space.own};
-    matrix out = {.space = b->space};
-    out.space.ghost = NULL;
-    amg_local *ghost_map = NULL;
-    if (c->size > 1) {
-        amg_global *global = NULL;
-        k.b_more = exchange_rows(c, b, h, reversed, &global);
-        k.b.rows = h->own;
-        out.space = space_unite(d, b->space, global, k.b_more.entries);
-        k.ghost_map = ghost_map = DEVICE_NEW(d, amg_local, b->space.ghosts);
-        LAUNCH(d, find_local, each(b->space.ghosts), out.space, b->space.ghost, ghost_map);
-        LAUNCH(d, find_local, each(k.b_more.entries), out.space, global, k.b_more.column);
-        device_free(d, global);
-    }
-    multiply_locally(d, k, b, how, &out);
-    csr_free(d, &k.b_more);
-    device_free(d, ghost_map);
-    return out;
-}
-
-matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_options how) {
-    return multiply_across(c, a->rows, b, &a->halo, false, how);
-}
-
-/* The rows of `b`, then `more`, whose columns are `global`, all numbered as in `space`. */
-static csr append_rows(device *d, const matrix *b, csr more, const amg_global *global, column_space space) {
-    const csr own = b->rows;
+/* The rows `own`, then `more`, whose columns are `global`. Those of `own` change from one space to the other.
+ */
+static csr append_rows(device *d, csr own, column_space from, csr more, const amg_global *global,
+                       column_space space) {
     if (more.entries > AMG_LOCAL_MAX - own.entries)
         fault_set(&d->fault, AMGSCALE_BAD_INPUT,
                   "rank %d would overflow 32-bit local indices; use more ranks", d->rank);
@@ -218,7 +194,7 @@ static csr append_rows(device *d, const matrix *b, csr more, const amg_global *g
     device_copy(d, all.start, own.start, (size_t)own.rows * sizeof *own.start);
     device_copy(d, all.column, own.column, (size_t)own.entries * sizeof *own.column);
     device_copy(d, all.value, own.value, (size_t)own.entries * sizeof *own.value);
-    LAUNCH(d, renumber, each(own.entries), b->space, space, all.column);
+    LAUNCH(d, renumber, each(own.entries), from, space, all.column);
     LAUNCH(d, append_starts, each(more.rows + 1), more.start, own.entries, all.start + own.rows);
     LAUNCH(d, find_local, each(more.entries), space, global, all.column + own.entries);
     device_copy(d, all.value + own.entries, more.value, (size_t)more.entries * sizeof *more.value);
@@ -226,16 +202,26 @@ static csr append_rows(device *d, const matrix *b, csr more, const amg_global *g
     return all;
 }
 
-void matrix_widen(comm *c, matrix *b, const halo *h) {
+/* The owned rows of `b`, followed by those that arrive along the halo. */
+static matrix with_arrivals(comm *c, const matrix *b, const halo *h, bool reversed) {
     device *d = c->device;
-    if (c->size == 1) return;
     amg_global *global = NULL;
-    csr more = exchange_rows(c, b, h, false, &global);
+    csr own = b->rows, more = exchange_rows(c, b, h, reversed, &global);
+    if (own.rows > h->own) {
+        own.rows = h->own;
+        own.entries = device_read_local(d, own.start + own.rows);
+    }
     const column_space space = space_unite(d, b->space, global, more.entries);
-    const matrix wide = {.rows = append_rows(d, b, more, global, space), .space = space};
+    const matrix wide = {.rows = append_rows(d, own, b->space, more, global, space), .space = space};
     csr_free(d, &more);
     device_free(d, global);
-    matrix_free(d, b);
+    return wide;
+}
+
+void matrix_widen(comm *c, matrix *b, const halo *h) {
+    if (c->size == 1) return;
+    const matrix wide = with_arrivals(c, b, h, false);
+    matrix_free(c->device, b);
     *b = wide;
 }
 
@@ -245,17 +231,28 @@ matrix matrix_multiply_widened(device *d, csr a, const matrix *b, product_option
     return out;
 }
 
-matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, matrix *b) {
+matrix matrix_multiply(comm *c, const matrix *a, const matrix *b, product_options how) {
+    if (c->size == 1) return matrix_multiply_widened(c->device, a->rows, b, how);
+    matrix wide = with_arrivals(c, b, &a->halo, false);
+    const matrix out = matrix_multiply_widened(c->device, a->rows, &wide, how);
+    matrix_free(c->device, &wide);
+    return out;
+}
+
+matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, matrix *b, replay *again) {
     device *d = c->device;
     const bool alone = c->size == 1;
     matrix parts = {.space = b->space};
-    multiply_locally(d, (product_args){.a = r, .b = b->rows}, b, (product_options){.sorted = alone}, &parts);
+    multiply_locally(d, (product_args){.a = r, .b = b->rows}, b,
+                     (product_options){.sorted = alone, .again = again}, &parts);
     b->space.ghost = NULL;
     matrix_free(d, b);
     matrix_tighten(d, &parts);
     if (alone) return parts;
-    matrix sum = multiply_across(c, p->copies, &parts, &p->halo, true, (product_options){.sorted = true});
+    matrix all_parts = with_arrivals(c, &parts, &p->halo, true);
     matrix_free(d, &parts);
+    matrix sum = matrix_multiply_widened(d, p->copies, &all_parts, (product_options){.sorted = true});
+    matrix_free(d, &all_parts);
     matrix_tighten(d, &sum);
     return sum;
 }

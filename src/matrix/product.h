@@ -2,12 +2,13 @@
 #ifndef AMG_MATRIX_PRODUCT_H
 #define AMG_MATRIX_PRODUCT_H
 
-#include "matrix/matrix.h"
+#include "matrix/replay.h"
 
 typedef struct {
     bool sorted;             /* put each row in the order of its local columns */
     const amg_local *wanted; /* optional CSR starts: rows that are empty there stay empty */
     const amg_local *order;  /* optional: all rows of A, with alike ones side by side */
+    replay *again;           /* optional, if it is repeated with the same columns in the same order */
 } product_options;
 
 /* Collective. A B, where `a` is connected and the rows of `b` are divided like its columns.
@@ -31,6 +32,6 @@ void matrix_tighten(device *d, matrix *m);
  * of `b` are divided like those of `p`, and may be loose. Frees `b`. Each rank multiplies what it has, and
  * sends the finished parts of other ranks' rows to their owners: these are fewer than the rows of B that the
  * owners would fetch. */
-matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, matrix *b);
+matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, matrix *b, replay *again);
 
 #endif

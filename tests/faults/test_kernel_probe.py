@@ -44,9 +44,9 @@ def test_every_family_and_every_team_kernel_passes_at_64_lanes():
 def test_a_gpu_passes(cuda):
     verdicts, checks = passed(probe(PROGRAM, 2, json=True, backend="cuda", gpu_aware=cuda["gpu_aware"]))
     for name in ("primitives", "products", "solves", "transports"):
-        assert verdicts[name].endswith(f"Yes: {len(checks[name])} checks passed.")
+        assert re.search(rf"Yes: {len(checks[name])} checks? passed\.$", verdicts[name])
     assert ("--gpu-aware is off" in verdicts["transports"]) == (cuda["gpu_aware"] == "off")
-    assert len(checks["transports"]) >= 2 + (cuda["gpu_aware"] == "on") + ("transport" in cuda)
+    assert len(checks["transports"]) >= 1 + (cuda["gpu_aware"] == "on") + 2 * ("transport" in cuda)
 
 
 def test_it_catches_a_vote_that_counts_32_of_64_lanes(tmp_path):

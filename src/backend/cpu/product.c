@@ -43,22 +43,11 @@ AMG_KERNEL void accumulate(row_state *s, const queue *restrict q, ptrdiff_t coun
     s->products += count;
 }
 
-/* Whether a whole block can be read from entry `first` of b on, and has no column that must be mapped. */
-AMG_KERNEL bool is_plain_block(const product_args *k, amg_local first, amg_local block) {
-    if (first > k->b.entries - block) return false;
-    if (!k->ghost_map) return true;
-    amg_local most = 0;
-    for (amg_local j = 0; j < block; j++) most = AMG_MAX(most, k->b.column[first + j]);
-    return most < k->own;
-}
-
 /* The slow way, which suits any row of B. Returns the new length of the queue. */
-static ptrdiff_t queue_row(const product_args *k, row_state *s, queue *q, ptrdiff_t queued, amg_local j,
-                           double factor) {
-    const product_row b = product_b_row(*k, j);
+static ptrdiff_t queue_row(const product_args *k, row_state *s, queue *q, ptrdiff_t queued, product_term b) {
     for (amg_local f = b.first; f < b.end; f++) {
-        q->column[queued] = product_column(b, k->own, f);
-        q->value[queued] = factor * b.value[f];
+        q->column[queued] = k->b.column[f];
+        q->value[queued] = b.factor * k->b.value[f];
         if (++queued >= QUEUE) {
             accumulate(s, q, queued);
             queued = 0;
@@ -72,7 +61,6 @@ AMG_KERNEL void fetch_later_rows(const product_args *k, ptrdiff_t e) {
     enum { NEAR = 12, FAR = 24 };
     if (e >= k->a.entries - FAR) return;
     const amg_local near = k->a.column[e + NEAR], far = k->a.column[e + FAR];
-    if (near >= k->b.rows || far >= k->b.rows) return;
     __builtin_prefetch(k->b.start + far);
     __builtin_prefetch(k->b_end + far);
     const size_t first = (size_t)k->b.start[near];
@@ -88,24 +76,20 @@ AMG_KERNEL void multiply_row(const product_args *args, const product_args *k, ro
     ptrdiff_t queued = 0;
     s->length = 0;
     for (ptrdiff_t e = k->a.start[i], end = product_a_end(*k, i); e < end; e++) {
-        const amg_local j = k->a.column[e];
-        const double factor = k->a.value ? k->a.value[e] : 1;
         if (block == LARGEST_BLOCK) fetch_later_rows(k, e);
-        if (__builtin_expect(j < k->b.rows, 1)) {
-            const amg_local first = k->b.start[j], count = k->b_end[j] - first;
-            if (__builtin_expect(count <= block && is_plain_block(k, first, block), 1)) {
-                const double *restrict value = k->b.value + first;
-                memcpy(q.column + queued, k->b.column + first, block * sizeof *q.column);
-                for (ptrdiff_t f = 0; f < block; f++) q.value[queued + f] = factor * value[f];
-                queued += count;
-                if (queued >= QUEUE) {
-                    accumulate(s, &q, queued);
-                    queued = 0;
-                }
-                continue;
-            }
+        const product_term b = product_term_at(*k, e);
+        if (__builtin_expect(b.end - b.first > block || b.first > k->b.entries - block, 0)) {
+            queued = queue_row(args, s, &q, queued, b);
+            continue;
         }
-        queued = queue_row(args, s, &q, queued, j, factor);
+        const double *restrict value = k->b.value + b.first;
+        memcpy(q.column + queued, k->b.column + b.first, block * sizeof *q.column);
+        for (ptrdiff_t f = 0; f < block; f++) q.value[queued + f] = b.factor * value[f];
+        queued += b.end - b.first;
+        if (queued >= QUEUE) {
+            accumulate(s, &q, queued);
+            queued = 0;
+        }
     }
     accumulate(s, &q, queued);
 }

@@ -42,7 +42,7 @@ AMG_KERNEL void team_sync(amg_team t) {
 #define AMG_TEAM_INSTRUCTIONS
 
 AMG_KERNEL uint32_t team_read(amg_team t, uint32_t value, int lane) {
-    return __shfl_sync(static_cast<warp_mask>(t.members), value, lane, t.width);
+    return t.width == 1 ? value : __shfl_sync(static_cast<warp_mask>(t.members), value, lane, t.width);
 }
 
 AMG_KERNEL bool team_any(amg_team t, bool flag) {

@@ -96,11 +96,16 @@ static void note_rows(evidence *e, device *d, csr a) {
     note_reals(e, d, a.value, FP64, (size_t)a.entries);
 }
 
+/* The second turn is a replay, unless the rows are too long. */
 static void note_product(evidence *e, device *d, csr a, const matrix *b) {
-    matrix product = matrix_multiply_widened(d, a, b, (product_options){.sorted = true});
-    matrix_tighten(d, &product);
-    note_rows(e, d, product.rows);
-    matrix_free(d, &product);
+    replay again = {0};
+    for (int turn = 0; turn < 2; turn++) {
+        matrix product = matrix_multiply_widened(d, a, b, (product_options){.sorted = true, .again = &again});
+        matrix_tighten(d, &product);
+        note_rows(e, d, product.rows);
+        matrix_free(d, &product);
+    }
+    replay_free(d, &again);
 }
 
 /* A A' has long rows of A and short ones of B. In (A A') A both are long, and the tables outgrow fast memory.
@@ -114,7 +119,7 @@ static void multiply_matrices(comm *c, const void *sample, evidence *e) {
     note_rows(e, d, transpose.rows);
     matrix square = matrix_multiply_widened(d, a.rows, &transpose, (product_options){.sorted = true});
     matrix_tighten(d, &square);
-    note_rows(e, d, square.rows);
+    note_product(e, d, a.rows, &transpose);
     square.rows.rows = AMG_MIN(square.rows.rows, 3);
     square.rows.entries = device_read_local(d, square.rows.start + square.rows.rows);
     note_product(e, d, square.rows, &a);
