@@ -1,5 +1,5 @@
 # Programs that the Python tests run.
-foreach(wrapper counting_mpi faulty_mpi slow_mpi)
+foreach(wrapper counting_mpi faulty_mpi slow_mpi many_commands)
   add_library(${wrapper} MODULE programs/${wrapper}.c)
   target_compile_definitions(${wrapper} PRIVATE _GNU_SOURCE)
   target_link_libraries(${wrapper} PRIVATE MPI::MPI_C)
@@ -50,6 +50,7 @@ target_compile_definitions(faulty_sharing PRIVATE _GNU_SOURCE)
 target_link_libraries(faulty_sharing PRIVATE ${CMAKE_DL_LIBS})
 
 target_link_libraries(slow_mpi PRIVATE rt)
+target_link_libraries(many_commands PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(stand_in_nvml MODULE programs/stand_in_nvml.c)
 set_target_properties(stand_in_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY nvml)

@@ -3,7 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, MPI_DEFAULTS, NEEDS_A_GPU, build_facts
+from harness import BUILD, MPI_DEFAULTS, NEEDS_A_GPU, build_facts, standing_jobs
 from sanitizers import report_into, take_reports
 
 for name, value in MPI_DEFAULTS.items():
@@ -23,6 +23,10 @@ if build_facts().get("mpi") == "MPICH":
     os.environ.setdefault("LD_PRELOAD", str(BUILD / "tests" / "libyielding_ucx.so"))
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.get_closest_marker("long") is None)
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport():
     """Gives the skips for want of a GPU one place, so that the summary folds them into one line."""
@@ -35,6 +39,14 @@ def pytest_runtest_makereport():
 def sanitizer_reports(tmp_path_factory):
     report_into(folder := tmp_path_factory.mktemp("sanitizers"))
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def standing_jobs_end_well(sanitizer_reports):
+    yield
+    statuses = [job.close() for job in standing_jobs.values()]
+    assert not take_reports(sanitizer_reports)
+    assert not any(statuses)
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,8 @@ import os
 import re
 import shlex
 import subprocess
+import tempfile
+import threading
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -45,11 +47,14 @@ def with_preloads(env):
     return env | {"LD_PRELOAD": f"{env['LD_PRELOAD']}:{os.environ['LD_PRELOAD']}"}
 
 
+def launch_words(command, ranks, env):
+    words = ["env", *(f"{name}={value}" for name, value in with_preloads(env or {}).items()), *map(str, command)]
+    return [*LAUNCHER, "-n", str(ranks), *words] if ranks > 1 else words
+
+
 def launch(command, ranks=1, env=None, timeout=HUNG_SECONDS, **keywords):
     """Runs a command, under the launcher if it has several ranks. `env` reaches the ranks only."""
-    words = ["env", *(f"{name}={value}" for name, value in with_preloads(env or {}).items()), *map(str, command)]
-    if ranks > 1:
-        words = [*LAUNCHER, "-n", str(ranks), *words]
+    words = launch_words(command, ranks, env)
     return subprocess.run(
         words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=timeout, check=False, **keywords
     )
@@ -67,10 +72,79 @@ def amgscale(*words, ranks=1, env=None, **options):
     return launch([PROGRAM, *words, *flags(options)], ranks, env)
 
 
+class StandingJob:
+    """A job of amgscale that runs one command after another, as tests/programs/many_commands.c explains."""
+
+    def __init__(self, ranks):
+        self.folder = tempfile.TemporaryDirectory(prefix="job-")
+        self.errors = Path(self.folder.name, "errors")
+        self.pipes = []
+        for rank in range(ranks):
+            os.mkfifo(pipe := Path(self.folder.name, str(rank)))
+            self.pipes.append(os.open(pipe, os.O_RDWR))  # for writing alone, this would wait for the rank
+        env = {"LD_PRELOAD": BUILD / "tests" / "libmany_commands.so", "MANY_COMMANDS": self.folder.name}
+        # AddressSanitizer holds back freed memory. This is enough for a command, and its own 256 MB would add up.
+        env["ASAN_OPTIONS"] = f"quarantine_size_mb=32:{os.environ.get('ASAN_OPTIONS', '')}"
+        with self.errors.open("a") as errors:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": errors}
+            self.process = subprocess.Popen(launch_words([PROGRAM], ranks, env), text=True, **streams)
+
+    def run(self, words):
+        self.errors.write_text("")
+        command = os.fsencode("".join(f"{word}\0" for word in [1 + len(words), PROGRAM, *words]))
+        for pipe in self.pipes:
+            os.write(pipe, command)
+        output = ""
+        (patience := threading.Timer(HUNG_SECONDS, self.process.terminate)).start()
+        try:
+            while (line := self.process.stdout.readline()) and not line.startswith("exit "):
+                output += line
+        finally:
+            patience.cancel()
+        errors = self.errors.read_text(errors="replace")
+        assert line, f"amgscale ended with status {self.process.wait()}\n{errors}"
+        return subprocess.CompletedProcess(words, int(line.split()[1]), output, errors)
+
+    def close(self):
+        for pipe in self.pipes:
+            os.close(pipe)
+        self.process.communicate(timeout=HUNG_SECONDS)
+        self.folder.cleanup()
+        return self.process.returncode
+
+
+# The one that was used last comes last. tests/conftest.py closes those that are left.
+standing_jobs = {}
+MOST_STANDING_JOBS = 6
+
+
+def in_standing_job(ranks, solver, words):
+    """Each solver has jobs of its own, since a record lists the libraries that are loaded."""
+    job = standing_jobs.pop((ranks, solver), None) or StandingJob(ranks)
+    if len(standing_jobs) == MOST_STANDING_JOBS:
+        assert standing_jobs.pop(next(iter(standing_jobs))).close() == 0
+    try:
+        done = job.run(words)
+    except BaseException:
+        job.process.terminate()
+        job.close()
+        raise
+    standing_jobs[ranks, solver] = job
+    return done
+
+
 def solve(ranks=1, env=None, status=0, **options):
-    """The JSON summary of a run with one timed solve, unless `solves` is given."""
+    """The JSON summary of a run with one timed solve, unless `solves` is given.
+
+    A run that names a back end without a GPU shares a standing job, whose command line and peak of host memory its
+    record then holds. With any `env`, even {}, it gets a job of its own.
+    """
     quick = {"energy": "off"} if options.get("backend") in ("cuda", "kokkos") else {}  # it takes a second
-    done = amgscale("solve", "--json", ranks=ranks, env=env, **{"solves": 1, **quick, **options})
+    words = ["solve", "--json", *flags({"solves": 1, **quick, **options})]
+    if env is None and ranks <= 8 and options.get("backend") in ("cpu", "emulated", "kokkos") and not on_gpu(options):
+        done = in_standing_job(ranks, options.get("solver", "amgscale"), words)
+    else:
+        done = amgscale(*words, ranks=ranks, env=env)
     assert done.returncode == status, done.stderr
     return json.loads(done.stdout)
 

@@ -40,6 +40,7 @@ def test_help_imports_no_heavy_library():
     assert call(sys.executable, "-c", code, PYTHONPATH=str(ROOT / "analysis")) == "set()\n"
 
 
+@pytest.mark.long
 def test_amgstudy_installs_alone_offline_and_then_one_pip_install_adds_amgscale(tmp_path):
     tools, wheels = tmp_path / "venv" / "bin", tmp_path / "wheels"
     python = tools / "python"

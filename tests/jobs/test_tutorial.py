@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 
+import pytest
 from harness import HUNG_SECONDS, ROOT
 
 TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
@@ -30,6 +31,7 @@ def stable_parts(text):
     return set(STABLE.findall("\n".join(" ".join(line.split()) for line in lines)))
 
 
+@pytest.mark.long
 def test_the_commands_print_what_the_tutorial_shows(work):
     (_, _, building), *steps = blocks(TUTORIAL)
     assert building.startswith("jobs/quickstart --build-only\nexport SOURCE=")  # these lines stand in for it

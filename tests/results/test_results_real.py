@@ -21,7 +21,7 @@ def runs(tmp_path_factory):
     """A folder of records, and what each run printed."""
     folder = tmp_path_factory.mktemp("runs")
     printed = {
-        (ranks, mode): solve(ranks, gpu_aware=mode, out=folder / f"{ranks}-{mode}.h5", **OPTIONS)
+        (ranks, mode): solve(ranks, env={}, gpu_aware=mode, out=folder / f"{ranks}-{mode}.h5", **OPTIONS)
         for ranks, mode in [(1, "off"), (2, "off"), (2, "on")]
     }
     return folder, printed

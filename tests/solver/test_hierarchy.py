@@ -52,6 +52,7 @@ def test_ranks_do_not_change_the_hierarchy(backend, element, ranks):
     assert_same_as_one_cpu(run, options)
 
 
+@pytest.mark.long
 def test_64_ranks():
     """test_scale.py has levels that merge on as many."""
     options = {"element": "q2", "refine": 4, "coarse_rows": 500}
