@@ -6,6 +6,9 @@ if(AMGSCALE_SANITIZE)
   # The check of virtual calls would tie C programs to the C++ runtime.
   set(sanitizer_flags -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(amgscale_sanitizers INTERFACE ${sanitizer_flags})
+  # The preset has -O1, which compiles faster. The tests spend their time in these files.
+  file(GLOB hot_sources src/backend/cpu/*.c src/backend/emulated/lanes.c)
+  set_property(SOURCE ${hot_sources} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
   if(NOT AMGSCALE_SANITIZE_TUNED)
     set_property(SOURCE src/backend/cpu/product.c src/backend/cpu/slices.c APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
   endif()

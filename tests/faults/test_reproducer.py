@@ -12,7 +12,7 @@ from amgstudy.errors import StudyError
 from amgstudy.jobs.sites import installed_sites
 from amgstudy.reproducer import recorded
 from faulty import STAND_IN, faulty, lines_of, mpich_launcher, replay, rows, shell
-from harness import LAUNCHER, ROOT, launch
+from harness import BUILD, LAUNCHER, ROOT, launch
 
 TEMPLATES = ROOT / "jobs" / "templates" / "reproducer"
 STRICT = "CFLAGS=-O2 -Wall -Wextra -Werror"
@@ -42,12 +42,13 @@ def seen_sends(folder):
 @pytest.mark.parametrize("compiler", ["mpicc", "mpicc.mpich"])
 def test_plain_mpicc_builds_it_and_mpi_sees_the_records_messages(good_record, tmp_path, compiler):
     launcher = LAUNCHER if compiler == "mpicc" else mpich_launcher()
-    # MPICH's ranks spin while they wait, so on a small machine it gets only the last level that sends.
+    # MPICH's ranks can spin while they wait, so on a small machine it gets only the last level that sends.
     level = None if compiler == "mpicc" else 1
     reproduce(good_record, tmp_path, level)
     shell(compiler, "-Wall", "-Wextra", "-Werror", "repro.c", "-o", "repro", cwd=tmp_path)
     shell(compiler, "-shared", "-fPIC", ROOT / "tests/programs/faulty_mpi.c", "-o", tmp_path / "count.so")
-    counting = [f"LD_PRELOAD={tmp_path}/count.so", f"FAULTY_MPI_COUNT={tmp_path}/seen", "UCX_TLS=self,sm"]
+    preloads = f"{tmp_path}/count.so:{BUILD}/tests/libyielding_ucx.so"
+    counting = [f"LD_PRELOAD={preloads}", f"FAULTY_MPI_COUNT={tmp_path}/seen", "UCX_TLS=self,sm"]
     done = shell(*launcher, "-n", 8, "env", *counting, tmp_path / "repro")
     assert done.stdout.endswith("repro: passed\n")
     assert seen_sends(tmp_path) == recorded_sends(good_record, level)

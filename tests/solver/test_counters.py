@@ -17,8 +17,15 @@ PHASES = ["assemble", "setup_cold", "solve_cold", "setup", "solve", "solve", "so
 TRAFFIC = ["messages", "message_bytes", "offnode_messages", "offnode_message_bytes", "received_bytes", "reductions"]
 
 
+@functools.cache
+def counters(path, phase):
+    """h5py takes milliseconds over a table of so many columns, and a test asks for hundreds of totals."""
+    with h5py.File(path) as record:
+        return record["counters"][phase][:]
+
+
 def total(record, phase, counter, **where):
-    rows = record["counters"][phase][:]
+    rows = counters(record.filename, phase)
     for name, value in where.items():
         rows = rows[rows[name] == (value.encode() if isinstance(value, str) else value)]
     return rows[counter].sum()

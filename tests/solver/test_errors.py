@@ -1,5 +1,6 @@
 """Each failure gives one message and its exit status, with no rank left waiting."""
 
+import functools
 import re
 
 import h5py
@@ -151,13 +152,18 @@ def test_no_convergence_still_writes_the_record(machine, tmp_path, ranks, option
         assert len(record["residual_history"]) == run["iterations"] + 1
 
 
+@functools.cache
+def megabytes_needed(ranks, **problem):
+    return solve(ranks, backend="emulated", **problem)["peak_device_bytes"] / 1e6
+
+
 @pytest.mark.parametrize("ranks", [1, 4])
 def test_out_of_memory(machine, tmp_path, ranks):
     """Far too little is refused at once. Slightly too little fails when an array is asked for."""
     # Back ends replicate levels up to different sizes, unless that is no more than --coarse-rows.
     problem = {"element": "fd7", "refine": 5, "rank_rows": 50}
     options = {"ranks": ranks, "pool": "off", "out": tmp_path / "run.h5", **problem, **machine}
-    needed = solve(ranks, backend="emulated", **problem)["peak_device_bytes"] / 1e6
+    needed = megabytes_needed(ranks, **problem)
     early = refusal(4, "solve", memory_limit=needed / 2, **options)
     assert re.search(r"memory on rank \d, from level 0 on: about \d+ bytes", early)
     late = refusal(4, "solve", memory_limit=0.92 * needed, overwrite=True, **options)

@@ -9,11 +9,13 @@ import pytest
 from harness import ROOT, launch, solve
 
 
+@pytest.mark.long
 def test_64_simulated_ranks(tmp_path):
     if not shutil.which("smpicc"):
         pytest.skip("SimGrid is not installed")
     words = ["solve", "--element=fd7", "--refine=3", "--weak", "--solves=1", "--rank-rows=100", "--coarse-rows=20"]
-    done = launch([ROOT / "jobs" / "simulate", 64, *words, "--json", f"--out={tmp_path}/run.h5"])
+    env = {"CFLAGS": "-O0", "AMGSCALE_NETWORK_ONLY": 1}  # compiling is most of the work, and no time is looked at
+    done = launch([ROOT / "jobs" / "simulate", 64, *words, "--json", f"--out={tmp_path}/run.h5"], env=env)
     assert done.returncode == 0, done.stderr
     run = json.loads(done.stdout)
     assert (run["ranks"], run["nodes"]) == (64, 8)
