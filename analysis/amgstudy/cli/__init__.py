@@ -1,5 +1,7 @@
 """The amgstudy command. Each module here registers its commands, and imports heavy libraries inside them."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated, NoReturn
@@ -44,6 +46,9 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main() -> None:
+    # Searching the libraries' many objects for garbage, on the way and at the end, is a tenth of a command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the terminal's encoding lacks
     try:
