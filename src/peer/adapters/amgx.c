@@ -94,10 +94,12 @@ static void set_up(fault *f) {
         check(AMGX_solver_setup(the.solver, the.a), f);
 }
 
-/* The limit on iterations is fixed at set-up, so a solve that goes on gets the whole of it again. */
+/* The limit on iterations is fixed at set-up, so a solve that goes on gets the whole of it again. AmgX takes
+ * our word that x is zero, and does not clear it. */
 static int solve(const double *b, int most_iterations, double *x, fault *f) {
     (void)most_iterations;
     (void)((!b || check(AMGX_vector_upload(the.b, the.rows, 1, b), f)) &&
+           check(AMGX_vector_set_zero(the.x, the.rows, 1), f) &&
            check(AMGX_solver_solve_with_0_initial_guess(the.solver, the.b, the.x), f) &&
            check(AMGX_solver_get_iterations_number(the.solver, &the.iterations), f) &&
            check(AMGX_vector_download(the.x, x), f));
