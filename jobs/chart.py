@@ -29,7 +29,7 @@ def main() -> None:
     axes.set(xscale="log", xlim=(1, None), xlabel="One solve on an H100, in ms (logarithmic)")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
     figure.savefig(DOCS / "images" / "speed.png", dpi=110)
 
 
