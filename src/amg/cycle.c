@@ -1,4 +1,5 @@
-/* The V-cycle. Every matrix has a unit diagonal here, so Jacobi's step needs no vector of its own. */
+/* The V-cycle (Ruge and Stuben 1987), with Chebyshev's smoother (Saad 2003). Every matrix has a unit diagonal
+ * here, so Jacobi's step needs no vector of its own. */
 #include "amg/steps.h"
 
 /* For level 0, level 1 and the rest. The interval ends at SAFETY times the estimate of lambda. */

@@ -1,4 +1,5 @@
-/* A small level costs less to repeat on every rank than to divide, since it then needs no exchange. */
+/* A small level costs less to repeat on every rank than to divide, since it then needs no exchange. It is the
+ * last step after merging ranks (compare May and others 2016). */
 #include "amg/steps.h"
 
 /* Gives the columns of `m` their global numbers, in place. */
