@@ -55,6 +55,17 @@ def test_the_record_holds_the_summary(machine, tmp_path):
         )
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_standing_job_of_the_tests_gives_what_a_new_one_gives(tmp_path, ranks):
+    def results(env):
+        run = solve(ranks, env, backend="emulated", **SMALL)
+        return run["residual"], run["peak_device_bytes"], [(x["flops"], x["messages"]) for x in run["levels"]]
+
+    solve(ranks, status=3, backend="cpu", refine=2, pc="none", max_it=1, out=tmp_path / "two\nlines")
+    assert [path.name for path in tmp_path.iterdir()] == ["two\nlines"]
+    assert results(None) == results({})
+
+
 def test_provenance(tmp_path):
     env = {"UCX_EXAMPLE": "kept", "FI_EXAMPLE_TOKEN": "hidden", "PRIVATE": "hidden", "SLURM_JOB_ID": "42"}
     env |= {"LOADEDMODULES": "gcc/12:cuda/13", "OMPI_MCA_plm": "rsh", "OMPI_MCA_ras": "^slurm"}
