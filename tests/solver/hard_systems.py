@@ -31,7 +31,7 @@ def rounded(a, digits):
 def penalised(n, penalty):
     """x is 1 on one edge and 0 on the opposite one."""
     place = np.arange(n * n)
-    edges = penalty * ((place < n) | (place >= n * n - n))
+    edges = float(penalty) * ((place < n) | (place >= n * n - n))
     return sp.csr_matrix(walled_box(n, 2) + sp.diags(edges)), np.where(place < n, penalty, 1 / n**2)
 
 

@@ -19,6 +19,7 @@ from matrix_files import market_array, petsc
 
 # AmgX would solve anything much smaller directly.
 SMALL = {"element": "q1", "cells": "5,4,4", "refine": 2, "coefficient": "random", "contrast": 100}
+THROUGH_MPI = pytest.mark.parametrize("cuda", ["cuda-off", "cuda-on"], indirect=True)  # peers make no peer stores
 TRAFFIC = ["messages", "message_bytes", "offnode_messages", "offnode_message_bytes", "received_bytes", "reductions"]
 TIMES = ["seconds", "wait_seconds", "reduction_seconds", "post_seconds"]
 
@@ -66,6 +67,7 @@ def test_it_solves_our_system(peer, tmp_path, ranks, order):
     assert run["operator_complexity"] == pytest.approx(sum(x["nonzeros"] for x in levels) / run["nonzeros"])
 
 
+@THROUGH_MPI
 @pytest.mark.parametrize(("solver", "ranks"), [("hypre", 1), ("hypre", 2), ("petsc", 1), ("petsc", 2), ("amgx", 1)])
 def test_it_solves_our_system_on_a_gpu(cuda, tmp_path, solver, ranks):
     if lacks_cuda(need(solver)):
@@ -78,6 +80,7 @@ def test_it_solves_our_system_on_a_gpu(cuda, tmp_path, solver, ranks):
             assert len(record["residual_history"]) == run["iterations"] + 1
 
 
+@THROUGH_MPI
 def test_amgx_takes_options_and_one_rank(cuda):
     options = {"solver": need("amgx"), **SMALL, **cuda}
     assert solve(pc="none", **options)["iterations"] == pytest.approx(solve(pc="none", **SMALL)["iterations"], abs=2)
