@@ -2,23 +2,31 @@
 
 #include "comm/aware.h"
 #include "comm/group.h"
+#include "record/json.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-/* A launcher ends all ranks once one exits with an error, so the others must give rank 0 time to speak. */
+/* Collective. Rank 0 chooses, since the ranks may have read different options. */
+static bool is_chosen_to_report(void) {
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    int chosen = json_rank_for_messages(ranks);
+    group_broadcast(MPI_COMM_WORLD, 0, &chosen, sizeof chosen);
+    return group_rank(MPI_COMM_WORLD) == chosen;
+}
+
+/* A launcher ends all ranks once one exits with an error, so they wait until the message is out. */
 int exit_with(fault *f) {
-    int started = 0, rank = launcher_rank();
+    int started = 0;
     MPI_Initialized(&started);
-    if (started) {
-        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-        group_agree(MPI_COMM_WORLD, f);
-    }
-    if (f->status && rank <= 0) fprintf(stderr, "amgscale: %s\n", f->text);
+    if (started) group_agree(MPI_COMM_WORLD, f);
+    if (f->status && (started ? is_chosen_to_report() : launcher_rank() <= 0))
+        fprintf(stderr, "amgscale: %s\n", f->text);
     if (started) {
         MPI_Barrier(MPI_COMM_WORLD);
         MPI_Finalize();
-    } else if (rank > 0)
+    } else if (launcher_rank() > 0)
         sleep(2);
     return (int)f->status;
 }

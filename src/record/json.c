@@ -16,6 +16,8 @@ void json_claim_standard_output(void) {
 
 FILE *json_standard_output(void) { return claimed ? claimed : stdout; }
 
+int json_rank_for_messages(int ranks) { return claimed ? ranks - 1 : 0; }
+
 static void quote(FILE *out, const char *text) {
     fputc('"', out);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)

@@ -28,6 +28,11 @@ void json_facts(json *j, const list *facts);
 void json_claim_standard_output(void);
 FILE *json_standard_output(void);
 
+/* The rank that writes the job's progress and its error. After a claim that is not the one that prints the
+ * JSON: Open MPI 5 reads a long line in pieces, and puts a waiting piece before the same rank's next output
+ * on any stream. */
+int json_rank_for_messages(int ranks);
+
 /* The summary that --json prints, and flushes. */
 void json_print_report(FILE *out, const report *r);
 void json_print_probe(FILE *out, const report *r);

@@ -6,6 +6,7 @@
 #include "peer/traffic.h"
 #include "record/audit.h"
 #include "record/collect.h"
+#include "record/json.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -48,8 +49,8 @@ void run_describe(run *x, const linear_problem *p) {
 
 void run_progress(run *x, const char *format, ...) {
     double now = host_seconds();
-    if (x->machine->rank || !x->report->options.print || now - x->last_progress < PROGRESS_INTERVAL ||
-        device_failed(x->device))
+    if (x->machine->rank != json_rank_for_messages(x->machine->ranks) || !x->report->options.print ||
+        now - x->last_progress < PROGRESS_INTERVAL || device_failed(x->device))
         return;
     x->last_progress = now;
     char text[128];

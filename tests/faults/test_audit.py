@@ -94,16 +94,17 @@ def test_the_kernels_of_cusparse_are_listed_apart(cuda, graph):
 def test_work_planted_outside_the_ledger_is_reported(audited, ranks):
     done = launch([BUILD / "tests" / "planted_work", *flags(audited)], ranks)
     assert done.returncode == 0, done.stderr
-    audit = json.loads(done.stdout)["audit"]
+    summary, table = done.stdout.split("\n", 1)
+    audit = json.loads(summary)["audit"]
     assert not audit["agrees"]
     excess = {(row["rank"], row["counter"]): row["driver"] - row["ledger"] for row in audit["counts"]}
     planted = {"d2h_count": 1, "d2h_bytes": 24, "launches": 1, "driver_allocations": 1}
     assert {key: n for key, n in excess.items() if n} == {(ranks - 1, name): n for name, n in planted.items()}
     strays = {(row["cause"], row["direction"], row["bytes"]) for row in audit["copies"] if row["count"] == 1}
     assert {("unbooked", "d2h", 24), ("mpi", "d2h", 16), ("library", "h2d", 8)} <= strays
-    assert "DISAGREES" in done.stderr
-    assert f"DIFFERS, first on rank {ranks - 1}" in done.stderr
-    assert re.search(r"d2h +unbooked +0 +vector +24 .*NOT ON THE LEDGER", done.stderr)
+    assert "DISAGREES" in table
+    assert f"DIFFERS, first on rank {ranks - 1}" in table
+    assert re.search(r"d2h +unbooked +0 +vector +24 .*NOT ON THE LEDGER", table)
 
 
 def test_the_terminal_explains_an_iteration():

@@ -7,7 +7,7 @@ from itertools import combinations
 import h5py
 import pytest
 from faulty import amgstudy, faulty, rows, said
-from harness import amgscale
+from harness import PROGRAM, amgscale, flags, launch
 
 LINKS = ("within_nodes", "across_nodes")
 
@@ -133,6 +133,15 @@ def test_an_mpi_that_logs_to_standard_output_does_not_spoil_the_json(words):
     done = amgscale(*words.split(), ranks=2, env=faulty("chatter"), backend="cpu", json=True)
     assert json.loads(done.stdout)["ranks"] == 2
     assert "a warning" in done.stderr
+
+
+def test_the_rank_that_prints_the_json_leaves_the_error_to_another(tmp_path):
+    """Open MPI 5 would put the part of the JSON that it has read before that rank's message."""
+    apart = ["sh", "-c", 'exec "$@" 2> "$0/$OMPI_COMM_WORLD_RANK$PMI_RANK"', tmp_path]
+    done = launch([*apart, PROGRAM, "solve", "--json", *flags({"backend": "cpu", "refine": 2, "max_it": 1})], 2)
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (3, "not_converged")
+    assert (tmp_path / "0").read_text() == ""
+    assert "amgscale: not converged" in (tmp_path / "1").read_text()
 
 
 def test_on_a_gpu(cuda):

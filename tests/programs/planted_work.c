@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
     audit_solve(r, job.machine.group, s);
     if (c->rank == 0) {
         json_print_report(json_standard_output(), r);
-        audit_print(stderr, &r->audit);
+        audit_print(json_standard_output(), &r->audit);
     }
     solver_destroy(s);
     linear_system_free(c->device, &system);
