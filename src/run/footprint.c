@@ -91,10 +91,12 @@ static double array_bytes(const options *o, int ranks, rank_size size, growth g,
         system += 12 * entries + 20 * rows;
         krylov += 16 * rows;
     }
-    /* Schwarz's set-up holds a copy of A beside its lower triangle. The rows of the overlap are left out. */
+    /* Schwarz's set-up holds a copy of A beside its lower triangle. On several ranks it first holds two
+     * copies, one of them with spare room. The rows of the overlap are left out. */
+    const double copies = (ranks > 1 ? 20 : 12) * entries;
     const double analysis = o->backend == BACKEND_CUDA ? 11 * entries + 148 * rows : 0; /* of cuSPARSE 12.6 */
     if (o->pc == PC_ASM)
-        return system + indices + 6 * entries + 50 * rows + fmax(12 * entries, 16 * rows + krylov + analysis);
+        return system + indices + 6 * entries + 50 * rows + fmax(copies, 16 * rows + krylov + analysis);
     if (o->pc != PC_AMG) return system + indices + krylov + (o->pc == PC_JACOBI ? 16 : 8) * rows;
 
     double smoother = value * entries + 6 * real * rows;

@@ -60,6 +60,7 @@ def test_bad_plans(words):
         (1, {"element": "fd7", "refine": 5, "ksp": "gmres", "restart": 40}),
         (1, {"element": "fd7", "refine": 5, "ksp": "pipecg", "pc": "none"}),
         (1, {"element": "q1", "refine": 5, "pc": "asm"}),
+        (2, {"element": "q1", "refine": 5, "pc": "asm"}),
     ],
 )
 def test_planned_memory_is_what_a_run_takes(ranks, options):
