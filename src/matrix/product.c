@@ -106,12 +106,14 @@ void matrix_tighten(device *d, matrix *m) {
 }
 
 /* Fills in the rows of `out`, whose columns are known. They may be loose. */
-static void multiply_locally(device *d, product_args k, const matrix *b, product_options how, matrix *out) {
-    k.b_end = matrix_row_ends(b);
-    k.wanted = how.wanted;
-    k.sorted = how.sorted;
-    k.todo = how.order;
-    k.columns = out->space.own + out->space.ghosts;
+static void multiply_locally(device *d, csr a, const matrix *b, product_options how, matrix *out) {
+    product_args k = {.a = a,
+                      .b = b->rows,
+                      .b_end = matrix_row_ends(b),
+                      .wanted = how.wanted,
+                      .sorted = how.sorted,
+                      .columns = out->space.own + out->space.ghosts,
+                      .todo = how.order};
     if (how.again && replay_run(d, how.again, k, out)) return;
     k.c = csr_begin(d, k.a.rows);
     product_sums sums = sample_and_fill(d, &k);
@@ -227,7 +229,7 @@ void matrix_widen(comm *c, matrix *b, const halo *h) {
 
 matrix matrix_multiply_widened(device *d, csr a, const matrix *b, product_options how) {
     matrix out = {.space = space_copy(d, b->space)};
-    multiply_locally(d, (product_args){.a = a, .b = b->rows}, b, how, &out);
+    multiply_locally(d, a, b, how, &out);
     return out;
 }
 
@@ -243,8 +245,7 @@ matrix matrix_multiply_transposed(comm *c, const matrix *p, csr r, matrix *b, re
     device *d = c->device;
     const bool alone = c->size == 1;
     matrix parts = {.space = b->space};
-    multiply_locally(d, (product_args){.a = r, .b = b->rows}, b,
-                     (product_options){.sorted = alone, .again = again}, &parts);
+    multiply_locally(d, r, b, (product_options){.sorted = alone, .again = again}, &parts);
     b->space.ghost = NULL;
     matrix_free(d, b);
     matrix_tighten(d, &parts);

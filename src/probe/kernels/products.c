@@ -96,16 +96,18 @@ static void note_rows(evidence *e, device *d, csr a) {
     note_reals(e, d, a.value, FP64, (size_t)a.entries);
 }
 
-/* The second turn is a replay, unless the rows are too long. */
-static void note_product(evidence *e, device *d, csr a, const matrix *b) {
+/* Returns the product of the second turn, which is a replay unless the rows are too long. */
+static matrix note_product(evidence *e, device *d, csr a, const matrix *b) {
     replay again = {0};
+    matrix product = {0};
     for (int turn = 0; turn < 2; turn++) {
-        matrix product = matrix_multiply_widened(d, a, b, (product_options){.sorted = true, .again = &again});
+        matrix_free(d, &product);
+        product = matrix_multiply_widened(d, a, b, (product_options){.sorted = true, .again = &again});
         matrix_tighten(d, &product);
         note_rows(e, d, product.rows);
-        matrix_free(d, &product);
     }
     replay_free(d, &again);
+    return product;
 }
 
 /* A A' has long rows of A and short ones of B. In (A A') A both are long, and the tables outgrow fast memory.
@@ -117,12 +119,11 @@ static void multiply_matrices(comm *c, const void *sample, evidence *e) {
     matrix transpose = {.rows = csr_transpose(d, a.rows, a.space.own),
                         .space = {.own = shape->rows, .total = shape->rows}};
     note_rows(e, d, transpose.rows);
-    matrix square = matrix_multiply_widened(d, a.rows, &transpose, (product_options){.sorted = true});
-    matrix_tighten(d, &square);
-    note_product(e, d, a.rows, &transpose);
+    matrix square = note_product(e, d, a.rows, &transpose);
     square.rows.rows = AMG_MIN(square.rows.rows, 3);
     square.rows.entries = device_read_local(d, square.rows.start + square.rows.rows);
-    note_product(e, d, square.rows, &a);
+    matrix cube = note_product(e, d, square.rows, &a);
+    matrix_free(d, &cube);
     matrix_free(d, &square);
     matrix_free(d, &transpose);
     matrix_free(d, &a);
