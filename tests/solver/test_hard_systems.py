@@ -158,6 +158,12 @@ def test_petsc_solves_parts_that_one_aggregate_covers(peer, digits):
     assert_solved(a, b, *peer(a, b)[1:])
 
 
+def test_a_peer_solves_a_floating_part_of_two_rows(peer):
+    a = sp.csr_matrix(sp.block_diag([walled_box(24, 9), [[1.0, -1.0], [-1.0, 1.0]]]))
+    b = np.append(without_mean(576), [1, -1])
+    assert_solved(a, b, *peer(a, b)[1:])
+
+
 def test_a_peer_names_the_mean(peer):
     a, b = walled_box(24), without_mean(576) + 1e-6
     status, result, x = peer(a, b)

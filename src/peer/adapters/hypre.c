@@ -241,7 +241,10 @@ static void set_up(fault *f) {
     } else if (o->pc == PC_JACOBI)
         HYPRE_ParCSRPCGSetPrecond(the.pcg, HYPRE_ParCSRDiagScale, HYPRE_ParCSRDiagScaleSetup, NULL);
     HYPRE_ParCSRPCGSetup(the.pcg, the.a, the.b, the.x);
-    check("its set-up", 0, f);
+    /* A tiny floating part leaves a coarse row of zeros. hypre then blames its first argument, but finishes
+     * its set-up, and the residual tells whether that serves. */
+    const HYPRE_Int first_argument = HYPRE_ERROR_ARG | 1 << 3;
+    check("its set-up", first_argument, f);
 }
 
 static double *values_of(HYPRE_ParVector v) { return hypre_VectorData(hypre_ParVectorLocalVector(v)); }
