@@ -26,7 +26,7 @@ typedef struct {
     csr a;
     const double *weight;
     const amg_local *field; /* optional: links count only within one */
-    double *largest;        /* each row's largest link */
+    double *largest;        /* each row's largest link; if it has none, minus its largest hub_share() */
     double *gershgorin;
 
     const double *vector; /* the smoothest; ones if it is absent */
@@ -48,6 +48,21 @@ AMG_KERNEL double link_size(strength_args k, amg_local i, amg_local e) {
     const amg_local j = k.a.column[e];
     const double size = -k.a.value[e] * (larger(k.weight[i], 0) * larger(k.weight[j], 0));
     return j == i || !same_field(k.field, i, j) ? 0 : size;
+}
+
+/* Of a link between a dense row and another: its share of the other's diagonal. It is 0 for all other
+ * entries. */
+AMG_KERNEL double hub_share(strength_args k, amg_local i, amg_local e) {
+    const amg_local j = k.a.column[e];
+    const double own = k.weight[i], other = k.weight[j], sparse = larger(own, other);
+    return (own < 0) != (other < 0) && same_field(k.field, i, j) ? -k.a.value[e] * sparse * sparse : 0;
+}
+
+/* For one lane. */
+AMG_KERNEL double largest_hub_share(strength_args k, amg_local i) {
+    double largest = 0;
+    for (amg_local e = k.a.start[i]; e < k.a.start[i + 1]; e++) largest = larger(hub_share(k, i, e), largest);
+    return largest;
 }
 
 /* The sums of a survey. The first two are v'Av for v = 1 and for v = D^-1/2. The last counts the entries
@@ -77,7 +92,7 @@ AMG_KERNEL void survey_rows_kernel(survey_rows_args k, amg_team t, amg_local i) 
     largest = double_of(team_max64(t, bits_of(largest)));
     radius = team_sum(t, radius);
     if (t.lane) return;
-    k.largest[i] = largest;
+    k.largest[i] = largest > 0 || k.weight[i] < 0 ? largest : -largest_hub_share(k, i);
     raise_to(k.gershgorin, radius);
 }
 
@@ -88,13 +103,14 @@ AMG_KERNEL double vector_at(const double *vector, amg_local i) { return vector ?
 
 #define HUB_SHARE 0.2003 /* of the other row's diagonal */
 
-/* A dense row is tied only to the rows for which it matters. Otherwise one aggregate could swallow them all.
- */
+/* A dense row is tied only to the rows for which it matters, or one aggregate could swallow them all. But P
+ * cannot reproduce a constant if it leaves a row out. So a dense row matters to a row that has no other
+ * links, and is tied to itself, which can make it an aggregate alone. */
 AMG_KERNEL bool is_strong_at_hub(strength_args k, amg_local i, amg_local e) {
     const amg_local j = k.a.column[e];
-    const double own = k.weight[i], other = k.weight[j], sparse = larger(own, other);
-    return (own < 0) != (other < 0) && same_field(k.field, i, j) &&
-           -k.a.value[e] * sparse * sparse >= HUB_SHARE;
+    if (k.weight[i] >= 0 && k.weight[j] >= 0) return false;
+    const double share = hub_share(k, i, e), largest = -k.largest[k.weight[i] < 0 ? j : i];
+    return j == i || share >= HUB_SHARE || (largest > LEAST_LINK && share >= k.theta * largest);
 }
 
 /* A dense row would fill the coarse matrix if its row of P were smoothed. So it keeps only a zero diagonal.
