@@ -102,9 +102,9 @@ def beam_axes(rows: int) -> Axes:
     return [np.linspace(0, 4, 4 * cells + 1), *[np.linspace(0, 1, cells + 1)] * 2]
 
 
-def beam(rows: int) -> Matrix:
-    """Elasticity with Poisson's ratio 0.3, on a beam of 4 by 1 by 1 with one end clamped."""
-    axes, first, shear = beam_axes(rows), 0.577, 0.385
+def elasticity(axes: Axes) -> Matrix:
+    """With Poisson's ratio 0.3, and the first face clamped."""
+    first, shear = 0.577, 0.385
     a = sp.kron(shear * diffusion(axes), sp.identity(3), "csr")
     for i, j in itertools.product(range(3), repeat=2):
         pair = np.outer(np.eye(3)[i], np.eye(3)[j])
@@ -112,9 +112,18 @@ def beam(rows: int) -> Matrix:
     return without(a, np.repeat(on_first_face(axes), 3))
 
 
-def beam_coordinates(rows: int) -> np.ndarray:
-    along, *across = beam_axes(rows)
+def free_nodes(axes: Axes) -> np.ndarray:
+    along, *across = axes
     return np.array(list(itertools.product(along[1:], *across)))
+
+
+def beam(rows: int) -> Matrix:
+    """A beam of 4 by 1 by 1."""
+    return elasticity(beam_axes(rows))
+
+
+def beam_coordinates(rows: int) -> np.ndarray:
+    return free_nodes(beam_axes(rows))
 
 
 CASES: dict[str, Callable[[int], Matrix]] = {

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     amg_key *key;
     double *vector;           /* the smoothest that P was made for; ones if it is absent */
+    double *scale;            /* only until the storage is settled */
     amg_local *root_position; /* this and the next are as in a root_set */
     amg_global first_root;
     int block, coarse_block; /* rows of a node */
@@ -67,9 +68,11 @@ typedef struct {
     amg_settings settings;
     int count;
     amg_level level[AMG_MAX_LEVELS];
-    bool classical;       /* by the settings, or by the look of the matrix */
-    bool ones_are_smooth; /* a scalar problem, whose smoothest vector is constant */
-    bool cautious;        /* smooth by Gershgorin's bounds */
+    double floating_rounding; /* that of the system's floating parts; 0 without any */
+    bool classical;           /* by the settings, or by the look of the matrix */
+    bool ones_are_smooth;     /* a scalar problem, whose smoothest vector is constant */
+    bool needs_fp32;          /* for the levels' matrices, in place of FIXED16 */
+    bool cautious;            /* smooth by Gershgorin's bounds */
 } amg_hierarchy;
 
 /* Local. P without the rows of the ghosts. It shares the level's arrays. */

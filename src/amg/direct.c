@@ -5,7 +5,17 @@
 
 static amg_local order_of(amg_local rows) { return (rows + DENSE_BLOCK - 1) / DENSE_BLOCK * DENSE_BLOCK; }
 
-void invert_level(device *d, amg_level *level, const double *scale, bool unsymmetric) {
+static void anchor_floating_parts(device *d, csr a, const double *scale, double rounding, double *dense) {
+    amg_local *root = connected_roots(d, a);
+    const anchor_args k = {a, scale, root, rounding, DEVICE_NEW(d, double, a.rows), order_of(a.rows), dense};
+    LAUNCH_WITH(d, sum_rows, csr_teams(d, a), &k);
+    LAUNCH_WITH(d, anchor_parts, teams(d, a.rows, a.rows), &k);
+    device_free(d, root);
+    device_free(d, k.row_sum);
+}
+
+void invert_level(device *d, const amg_hierarchy *h, amg_level *level, const double *scale) {
+    const bool unsymmetric = h->settings.unsymmetric;
     const csr a = level->a.rows;
     const amg_local order = order_of(a.rows), spans = (order + SWEEP_SPAN - 1) / SWEEP_SPAN;
     sweep k = {.order = order,
@@ -15,6 +25,7 @@ void invert_level(device *d, amg_level *level, const double *scale, bool unsymme
                .panel = DEVICE_NEW(d, double, DENSE_BLOCK *order),
                .gain = DEVICE_NEW(d, double, DENSE_BLOCK *order)};
     LAUNCH(d, densify, csr_teams(d, a), a, {scale, scale}, order, k.a);
+    if (h->floating_rounding > 0) anchor_floating_parts(d, a, scale, h->floating_rounding, k.a);
     launch one_team = with_scratch(teams(d, 1, DENSE_BLOCK * DENSE_BLOCK),
                                    sizeof(double) * (DENSE_BLOCK + 2) * DENSE_BLOCK);
     for (k.first = 0; k.first < order; k.first += DENSE_BLOCK) {

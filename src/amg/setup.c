@@ -120,7 +120,7 @@ static row_facts build_level(comm *c, amg_hierarchy *h, int index, row_facts *ro
     device_scope(d, index, level->direct ? OP_FACTOR : OP_FORMAT);
     allocate_vectors(d, h, index);
     if (level->direct) {
-        invert_level(d, level, scale, settings->unsymmetric);
+        invert_level(d, h, level, scale);
         return (row_facts){0};
     }
     device_operation(d, OP_STRENGTH);
@@ -138,7 +138,7 @@ static row_facts build_level(comm *c, amg_hierarchy *h, int index, row_facts *ro
     if (index) level->a_layout = layout_create(d, &level->a, settings->format);
     const layout *a_layout = index ? &level->a_layout : fine_layout;
     rows->order = a_layout->order.map;
-    level->a_op = operator_create_unit(d, a_layout, scale, rows->vector, settings->precision);
+    store_level(d, h, level, a_layout, rows);
 
     device_operation(d, OP_SPECTRUM);
     level->gershgorin = comm_max(c, survey.gershgorin); /* which is the agreement that both next steps need */
@@ -167,11 +167,15 @@ static void trim(device *d, csr *rows, const layout *l) {
     if (!layout_needs_rows(l)) csr_free(d, rows);
 }
 
-static void trim_level(device *d, amg_hierarchy *h, int index) {
+static void trim_matrix(device *d, amg_hierarchy *h, int index) {
     amg_level *level = &h->level[index];
+    DEVICE_FREE(d, level->kept.scale);
     if (index) DEVICE_FREE(d, level->a.rows.value);
+    if (index && !h->settings.expects_updates) trim(d, &level->a.rows, &level->a_layout);
+}
+
+static void trim_transfers(device *d, const amg_hierarchy *h, amg_level *level) {
     if (h->settings.expects_updates) return;
-    if (index) trim(d, &level->a.rows, &level->a_layout);
     trim(d, &level->p.rows, &level->p_layout);
     trim(d, &level->r, &level->r_layout);
 }
@@ -195,6 +199,7 @@ void amg_setup(comm *c, amg_hierarchy *h, const amg_settings *settings, const li
     device *d = c->device;
     const column_space *space = &system->a.space;
     h->settings = *settings;
+    h->floating_rounding = system->floating.rounding;
     h->count = 1;
     h->level[0] = (amg_level){.owners = system->owners, .a = system->a};
     row_facts rows = {DEVICE_NEW(d, amg_key, space->own + space->ghosts), scaling};
@@ -205,11 +210,17 @@ void amg_setup(comm *c, amg_hierarchy *h, const amg_settings *settings, const li
     comm_sum(c, &h->level[0].entries, 1);
     if (!settings->coarse_rows) h->settings.coarse_rows = coarse_rows_for(h->level[0].entries);
 
+    const bool doubts_storage =
+        rows.modes.block && settings->precision == FP32 && settings->format != FORMAT_LIBRARY;
     comm alone = comm_alone(d);
     for (int index = 0; index < h->count; index++) {
         amg_level *level = &h->level[index];
         row_facts next = build_level(level->replicated ? &alone : c, h, index, &rows, fine_layout);
         if (settings->expects_updates) keep_row_facts(level, &rows);
+        if (doubts_storage) {
+            level->kept.scale = rows.scaling.scale;
+            rows.scaling.scale = NULL;
+        }
         row_facts_free(d, &rows);
         rows = next;
         if (agree_on_levels(c, h->count)) break;
@@ -218,14 +229,19 @@ void amg_setup(comm *c, amg_hierarchy *h, const amg_settings *settings, const li
             settings->level_done(settings->context,
                                  &(level_view){index, &level->a, index + 1 < h->count ? &p : NULL,
                                                index ? NULL : system->key, level->replicated});
-        trim_level(d, h, index);
+        trim_transfers(d, h, level);
+        if (!doubts_storage) trim_matrix(d, h, index);
     }
     row_facts_free(d, &rows);
+    if (!doubts_storage || c->failed) return;
+    settle_storage(c, h, system->key);
+    for (int index = 0; index < h->count; index++) trim_matrix(d, h, index);
 }
 
 static void kept_facts_free(device *d, kept_facts *kept) {
     device_free(d, kept->key);
     device_free(d, kept->vector);
+    device_free(d, kept->scale);
     device_free(d, kept->root_position);
     matrix_free(d, &kept->divided_p);
     csr_free(d, &kept->divided_r);

@@ -134,8 +134,14 @@ row_facts renew_coarse_level(comm *c, amg_level *fine, amg_level *coarse, const 
 void store_transfers(device *d, const amg_settings *settings, amg_level *level, const double *fine_scale,
                      const double *coarse_scale);
 
+/* storage.c. The first is local, and replaces the level's operator. The second is for a finished hierarchy of
+ * a system in FIXED16, whose levels still have their values and scales. It ends in agreement. */
+void store_level(device *d, const amg_hierarchy *h, amg_level *level, const layout *a_layout,
+                 const row_facts *rows);
+void settle_storage(comm *c, amg_hierarchy *h, const amg_key *key);
+
 /* direct.c. Local. The level must be whole on this rank. */
-void invert_level(device *d, amg_level *level, const double *scale, bool unsymmetric);
+void invert_level(device *d, const amg_hierarchy *h, amg_level *level, const double *scale);
 void solve_directly(device *d, const amg_level *level, amg_precision precision);
 
 #endif

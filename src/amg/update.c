@@ -5,8 +5,7 @@
 static void renew_smoother(comm *c, amg_hierarchy *h, amg_level *level, const layout *a_layout,
                            const row_facts *rows) {
     device *d = c->device;
-    operator_free(d, &level->a_op);
-    level->a_op = operator_create_unit(d, a_layout, rows->scaling.scale, rows->vector, h->settings.precision);
+    store_level(d, h, level, a_layout, rows);
     device_operation(d, OP_SPECTRUM);
     comm_agree(c);
     if (h->cautious) {
@@ -24,7 +23,7 @@ static double *update_level(comm *c, amg_hierarchy *h, int index, double *scale,
     device_scope(d, index, level->direct ? OP_FACTOR : OP_FORMAT);
     if (level->direct) {
         DEVICE_FREE(d, level->inverse);
-        invert_level(d, level, scale, h->settings.unsymmetric);
+        invert_level(d, h, level, scale);
         return NULL;
     }
     if (index) level->a_layout.rows = level->a.rows;
@@ -52,6 +51,7 @@ void amg_update(comm *c, amg_hierarchy *h, const linear_system *system, const la
     comm alone = comm_alone(d);
     double *scale = scaling.scale;
     h->level[0].a = system->a;
+    h->floating_rounding = system->floating.rounding;
     for (int index = 0; index < h->count && !c->failed; index++) {
         amg_level *level = &h->level[index];
         double *next = update_level(level->replicated ? &alone : c, h, index, scale, fine_layout);

@@ -12,7 +12,7 @@ typedef enum {
     CG_CONVERGED,
     CG_OUT_OF_ITERATIONS,
     CG_STAGNATED,
-    CG_BROKE_DOWN, /* GMRES or GCR found no direction that helps */
+    CG_BROKE_DOWN, /* the method found no direction that helps */
     CG_INDEFINITE_PRECONDITIONER,
     CG_INDEFINITE_MATRIX,
     CG_NOT_FINITE,
@@ -30,9 +30,11 @@ typedef struct {
     double r_unit, from_r_unit; /* the factor with which r is stored, and its inverse */
     double rr, rz, alpha, beta;
     double first_rz, rz_reach; /* a run also ends when r.z has fallen by that factor, if it is not zero */
+    double least_rz;
     int32_t iterations, limit;
     cg_outcome outcome;
     bool diagonal; /* zs is rs itself */
+    bool floats;   /* the matrix has floating parts */
     bool deflated; /* rounding may have left the matrix a negative eigenvalue, which CG can pass */
 } cg_state;
 
@@ -44,6 +46,12 @@ typedef enum {
     CG_BEFORE_UPDATE, /* takes the step after the product too, and tests |r - alpha q|^2 from its sums */
 } cg_stage;
 
+/* Rounding gives the residual of a floating part a mean, which CG cannot remove. Once little else is left, it
+ * diverges as fast as it had converged. */
+AMG_KERNEL bool cg_has_turned(const cg_state *s) {
+    return s->floats && s->least_rz < 1e-12 * s->first_rz && s->rz > 100 * s->least_rz;
+}
+
 AMG_KERNEL void cg_test(cg_state *s, double rr) {
     s->rr = rr;
     if (!(rr < INFINITY))
@@ -52,6 +60,8 @@ AMG_KERNEL void cg_test(cg_state *s, double rr) {
         s->outcome = CG_CONVERGED;
     else if (s->iterations >= s->limit)
         s->outcome = CG_OUT_OF_ITERATIONS;
+    else if (cg_has_turned(s))
+        s->outcome = CG_BROKE_DOWN;
 }
 
 /* Once there is an outcome, the rest of that iteration leaves x and r as they are. */
@@ -62,7 +72,8 @@ AMG_KERNEL void cg_advance(cg_state *s, const double *sums, cg_stage stage) {
         if (!s->outcome && !(rz > 0 && rz < INFINITY)) s->outcome = CG_INDEFINITE_PRECONDITIONER;
         s->beta = s->outcome || s->rz == 0 ? 0 : rz / s->rz;
         s->rz = rz;
-        if (s->first_rz == 0) s->first_rz = rz;
+        if (s->first_rz == 0) s->first_rz = s->least_rz = rz;
+        if (rz < s->least_rz) s->least_rz = rz;
     } else if (stage == CG_AFTER_PRODUCT) {
         if (!s->outcome && !(sums[SUM_PQ] > 0 || (s->deflated && sums[SUM_PQ] < 0)))
             s->outcome = sums[SUM_PQ] <= 0 ? CG_INDEFINITE_MATRIX : CG_NOT_FINITE;

@@ -39,6 +39,48 @@ AMG_KERNEL void densify_kernel(densify_args k, amg_team t, amg_local i) {
         k.dense[(size_t)i * k.order + k.a.column[e]] = scaled_entry(k.a, k.scaling, i, e);
 }
 
+/* Makes the floating parts of the dense matrix definite. With v the unit null vector of a part, it adds v v',
+ * so the inverse is the pseudo-inverse plus v v'. A null pivot would be less safe, since its rounding grows
+ * with the finest level. And dropping one ties the part to a single row, which magnifies any mean that
+ * rounding leaves in a residual. */
+typedef struct {
+    csr a;
+    const double *scale;
+    const amg_local *root; /* the same for connected rows */
+    double rounding;       /* of the sum of a floating part's entries */
+    double *row_sum;
+    amg_local order;
+    double *dense;
+} anchor_args;
+
+typedef anchor_args sum_rows_args, anchor_parts_args;
+
+AMG_KERNEL void sum_rows_kernel(sum_rows_args k, amg_team t, amg_local i) {
+    double sum = 0;
+    FOR_LANES (t, e, k.a.start[i], k.a.start[i + 1]) sum += k.a.value[e];
+    sum = team_sum(t, sum);
+    if (!t.lane) k.row_sum[i] = sum;
+}
+
+/* Of the null vector of row i's part, before it is made a unit vector. */
+AMG_KERNEL double null_entry(anchor_args k, amg_local i, amg_local j) {
+    return k.root[j] == k.root[i] && k.scale[j] > 0 ? 1 / k.scale[j] : 0;
+}
+
+/* The test against the trace spares a definite part of far smaller entries than the floating ones. */
+AMG_KERNEL void anchor_parts_kernel(anchor_parts_args k, amg_team t, amg_local i) {
+    double sum = 0, trace = 0;
+    FOR_LANES (t, j, 0, k.a.rows) {
+        sum += k.root[j] == k.root[i] ? k.row_sum[j] : 0;
+        trace += null_entry(k, i, j) * null_entry(k, i, j);
+    }
+    sum = team_sum(t, sum);
+    trace = team_sum(t, trace);
+    if (!(trace > 0 && sum <= k.rounding && sum <= 1e-4 * trace)) return;
+    FOR_LANES (t, j, 0, k.a.rows)
+        k.dense[(size_t)i * k.order + j] += null_entry(k, i, i) * null_entry(k, i, j) / trace;
+}
+
 /* Sweeps the diagonal block in scratch memory. A null pivot's row and column become zero. */
 AMG_KERNEL void sweep_pivot_kernel(sweep_pivot_args k, amg_team t, amg_local unused) {
     (void)unused;

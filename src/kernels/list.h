@@ -34,7 +34,8 @@
     /* border.h */ \
     TEAM(flag_border) ROW(list_border) TEAM(border_entries) TEAM(border_values) TEAM(border_product) \
     /* dense.h */ \
-    TEAM(densify) TEAM(sweep_pivot) ROW(sweep_panel) TEAM(sweep_update) ROW(sweep_finish) TEAM(dense_solve) \
+    TEAM(densify) TEAM(sum_rows) TEAM(anchor_parts) \
+    TEAM(sweep_pivot) ROW(sweep_panel) TEAM(sweep_update) ROW(sweep_finish) TEAM(dense_solve) \
     /* scaling.h */ \
     TEAM(diagonal_scale) ROW(convert) SUM(hashed_vector) \
     /* fixed_rows.h */ \

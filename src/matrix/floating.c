@@ -4,8 +4,7 @@
 
 #include <stdlib.h>
 
-/* For each row, the first that this rank's own links connect it to. */
-static amg_local *connected_roots(device *d, csr a) {
+amg_local *connected_roots(device *d, csr a) {
     const forest_args planted = {a, DEVICE_NEW(d, amg_local, a.rows), DEVICE_NEW(d, amg_local, a.rows)};
     LAUNCH_WITH(d, plant_forest, each(a.rows), &planted);
     LAUNCH_WITH(d, find_roots, each(a.rows), &planted);
@@ -80,14 +79,15 @@ typedef struct {
     double rows, size, sum, absolute, squares;
 } part_totals;
 
-/* A shift that is too large for rounding, or of one sign throughout, is a mass term. AMG resolves that. */
-static bool is_definite(part_totals t) {
-    return t.sum > 5e-7 * t.size || (t.sum > 5e-8 * t.size && t.sum > 0.9 * t.absolute);
-}
-
 /* Otherwise the constant that the sums imply would drown the solution in fp64. */
 static bool is_nonsingular(part_totals t) {
     return t.absolute > 2e-12 * t.size && fabs(t.sum) > 1e-4 * sqrt(t.squares);
+}
+
+/* Sums that are too large for rounding, or positive throughout, are a mass term or a boundary behind weak
+ * links. AMG resolves those, and would be a poor match for the matrix without them. */
+static bool is_definite(part_totals t) {
+    return t.sum > 5e-7 * t.size || (is_nonsingular(t) && t.sum > 0.9 * t.absolute);
 }
 
 static void classify(comm *c, floating_parts *f, const double *row_size) {
@@ -97,12 +97,12 @@ static void classify(comm *c, floating_parts *f, const double *row_size) {
                               read_sums(c, f, f->row_sum, NULL, true),
                               read_sums(c, f, f->row_sum, f->row_sum, false)};
     part_factors *factors = HOST_NEW(part_factors, f->count + 1);
-    bool any = false, rounded = false;
+    bool rounded = false;
     for (amg_local i = 0; i < f->count && !c->failed; i++) {
         const part_totals t = {totals[0][i], totals[1][i], totals[2][i], totals[3][i], totals[4][i]};
         if (is_definite(t)) continue;
         factors[i] = (part_factors){1 / t.rows, is_nonsingular(t) ? 1 / t.sum : 0};
-        any = true;
+        f->rounding = fmax(f->rounding, 2e-15 * t.size);
         rounded |= t.absolute > 1e-15 * t.size;
         f->deflated |= is_nonsingular(t);
     }
@@ -110,7 +110,7 @@ static void classify(comm *c, floating_parts *f, const double *row_size) {
     free(factors);
     for (int i = 0; i < AMG_COUNT(totals); i++) free(totals[i]);
     if (!rounded) DEVICE_FREE(d, f->row_sum);
-    if (!any) floating_free(d, f);
+    if (f->rounding == 0) floating_free(d, f);
 }
 
 floating_parts floating_find(comm *c, const matrix *a, const amg_key *key) {

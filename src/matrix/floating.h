@@ -13,8 +13,12 @@ typedef struct {
     part_factors *factors;
     part_sum_args sums;
     double *row_sum; /* NULL if all are zero but for fp64's own rounding */
+    double rounding; /* the most that fp64 leaves of the sum of a part's entries, on any level */
     bool deflated;   /* some part is not singular */
 } floating_parts;
+
+/* Local. For each row, the first that this rank's own links connect it to. */
+amg_local *connected_roots(device *d, csr a);
 
 /* Ends in agreement. */
 floating_parts floating_find(comm *c, const matrix *a, const amg_key *key);

@@ -147,6 +147,7 @@ void cg_run(solver *s, solve_result *result) {
                               .iterations = result->iterations,
                               .limit = iteration_limit(s, result->iterations),
                               .diagonal = preconditioner_is_diagonal(&s->pc),
+                              .floats = s->system->floating.count > 0,
                               .deflated = s->system->floating.deflated}};
     device_scope(d, 0, OP_VECTOR);
     device_upload(d, s->progress, &s->known, offsetof(cg_progress, rr), CAUSE_SCALAR);

@@ -58,8 +58,6 @@ static residual_norms prepare_residual(const solve_task *t, double norm, int swe
 static void take_norms(solve_result *result, residual_norms n) {
     result->residual = n.given == 0 ? 0 : n.given / result->rhs_norm;
     result->left = n.left == 0 ? 0 : n.left / result->reference;
-    result->least = n.means.removed == 0 ? 0 : n.means.removed / result->rhs_norm;
-    result->mean = n.means.mean;
 }
 
 /* By how much the rule is tightened under a penalty. The weighted b is several times what eliminating those
@@ -102,6 +100,9 @@ static solve_result start_from_zero(const solve_task *t) {
     const residual_norms n = prepare_residual(t, norm, first_sweeps(t));
     solve_result result = {.rhs_norm = norm, .reference = reference_norm(t, norm, n)};
     take_norms(&result, n);
+    /* Only now is the mean that of b. Later it also holds the rounding of A x. */
+    result.least = n.means.removed / norm;
+    result.mean = n.means.mean;
     result.first_left = result.start_left = result.left;
     if (result.left <= t->rtol) result.outcome = CG_CONVERGED;
     return result;

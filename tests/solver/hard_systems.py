@@ -12,6 +12,12 @@ def walled_box(n, stretch=60.0):
     return sp.csr_matrix(sp.kron(line, sp.diags(widths)) + sp.kron(sp.diags(widths), line))
 
 
+def layers(weak, across):
+    """Ten layers that are tied strongly to each other, and weakly by the matrix `across` within each."""
+    difference = sp.diags([-1.0, 1.0], [0, 1], shape=(9, 10))
+    return sp.csr_matrix(sp.kronsum(difference.T @ difference, weak * across))
+
+
 def noise(n, seed=1):
     return np.random.default_rng(seed).standard_normal(n)
 

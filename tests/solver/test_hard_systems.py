@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg as sla
 from graph_growth import power_law
-from hard_systems import noise, penalised, rounded, walled_box, with_identity_rows, without_mean
+from hard_systems import layers, noise, penalised, rounded, walled_box, with_identity_rows, without_mean
 from harness import amgscale, build_facts, solve
 from matrix_files import laplacian, petsc, solve_files
 
@@ -98,6 +98,25 @@ def test_rounded_neumann_matrices_take_the_iterations_of_exact_ones(run, backend
         assert_solved(*case)
     for exact, *others in (found[:5], found[5:10], found[10:]):
         assert max(other[2]["iterations"] for other in others) <= exact[2]["iterations"] + 2
+
+
+def test_thin_layers_converge_whatever_their_walls(run, backend):
+    """Rounding leaves the walled ones a last pivot of either sign. The held one's rows sum to 1e-6 of their size."""
+    walled, held = laplacian(40, 2, neumann=True), laplacian(40, 2)
+    matrices = [layers(3e-6, walled), layers(1e-6, held), layers(1e-6, walled)]
+    found = run([(a, without_mean(16_000)) for a in matrices], [{}, {"precision": "double"}], 2, backend)
+    for case, most in zip(found, [18] * 4 + [26] * 2, strict=True):  # the last is so near fp64's limit as to restart
+        assert_solved(*case)
+        assert case[2]["iterations"] <= most
+
+
+def test_a_floating_part_does_not_diverge_from_a_tolerance_out_of_reach(run, backend):
+    """fp64 can bring these residuals to about 1e-8 and 1e-7."""
+    b = np.cos(np.pi * (np.arange(16_000) + 0.5) / 16_000)
+    systems = [(layers(weak, laplacian(40, 2, neumann=True)), b) for weak in (3e-6, 3e-7)]
+    for a, _, result, x in run(systems, [{"rtol": 1e-10}], 2, backend):
+        assert "the true residual stopped falling" in result["outcome"]
+        assert oracle.residual(a, b, x) <= 1e-6
 
 
 def test_each_method_solves_floating_parts(run):

@@ -5,6 +5,7 @@ import numpy as np
 import oracle
 import pytest
 import scipy.sparse as sp
+from graph_growth import power_law
 from hard_systems import noise
 from harness import BUILD, amgscale, launch, solve
 from matrix_files import laplacian, market_array, partitions, petsc, solve_files
@@ -106,6 +107,32 @@ def test_graphs_without_geometry_keep_a_small_hierarchy(run):
     assert_same_hierarchies(run({name: (a, {}) for name, a in graphs.items()}, 3), found)
 
 
+def with_hubs(side, hubs, others):
+    """A grid whose nodes have four light links to hubs, and `others` nodes that have only eight such links."""
+    grid, random = sp.triu(laplacian(side, 2), 1).tocoo(), np.random.default_rng(5)
+    nodes = side**2 + others
+    spokes = np.concatenate([np.repeat(np.arange(side**2), 4), np.repeat(np.arange(side**2, nodes), 8)])
+    ends = nodes + np.concatenate([random.permutation(hubs)[:4] for _ in range(len(spokes) // 4)])
+    weights = np.append(np.ones(grid.nnz), np.full(len(spokes), 0.1))
+    return graph_laplacian(np.append(grid.row, spokes), np.append(grid.col, ends), weights)
+
+
+@pytest.mark.parametrize(("ranks", "others"), [(1, 0), (3, 500)])
+def test_p_leaves_out_no_hub_and_no_row_that_has_only_hubs(backend, ranks, others, tmp_path):
+    """Otherwise P cannot reproduce a constant. CG then meets a small eigenvalue, and meets it again in fp32."""
+    a = with_hubs(60, 30, others)
+    assert np.diff(a.indptr)[-30:].min() > 20 * a.nnz / a.shape[0]
+    (tmp_path / "a").write_bytes(petsc(a))
+    solve(ranks, matrix=tmp_path / "a", dump=tmp_path, **backend)
+    assert oracle.read(tmp_path, "P0").sum(axis=1).min() > 0.5
+
+
+def test_a_power_law_graph_takes_the_iterations_of_double(run, fast):
+    a = power_law(200_000)
+    found = iterations(run({name: (a, {"precision": name}) for name in ("mixed", "double")}, **fast))
+    assert found["mixed"] == found["double"] <= 13
+
+
 def test_a_random_graph_takes_memory_in_proportion_to_its_links(tmp_path):
     """Its smoothed coarse matrix would have 15 times its entries, and is never made."""
     nodes, random = 80_000, np.random.default_rng(1)
@@ -129,6 +156,19 @@ def test_hints_speed_up_elasticity_in_either_precision(run):
     assert mixed == pytest.approx(double, rel=0.1)
     assert max(mixed[name] for name in ("coordinates", "far", "modes", "repeated")) <= 28
     assert 28 < mixed["none"] <= 70
+
+
+@pytest.mark.parametrize(("length", "storage"), [(4, "fixed16"), (100, "fp32")])
+def test_a_slender_beam_gets_the_storage_that_it_can_bear(fast, length, storage, tmp_path):
+    axes = [np.linspace(0, length, 4 * length + 1), *[np.linspace(0, 1, 5)] * 2]
+    a = hard_cases.elasticity(axes)
+    files = {"matrix": petsc(a), "rhs": petsc(noise(a.shape[0])), "coordinates": table(hard_cases.free_nodes(axes))}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    options = {name: tmp_path / name for name in files} | {"rtol": 1e-6, "coarse_rows": 100}
+    mixed, double = solve(2, **options, **fast), solve(precision="double", backend="cpu", **options)
+    assert {level["a_format"].split()[1] for level in mixed["levels"][:-1]} == {storage}
+    assert mixed["iterations"] == pytest.approx(double["iterations"], rel=0.1)
 
 
 def test_a_system_has_one_hierarchy_on_any_ranks(run, backend):
