@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.sparse as sp
+from matrix_files import laplacian
 
 
 def walled_box(n, stretch=60.0):
@@ -14,8 +15,7 @@ def walled_box(n, stretch=60.0):
 
 def layers(weak, across):
     """Ten layers that are tied strongly to each other, and weakly by the matrix `across` within each."""
-    difference = sp.diags([-1.0, 1.0], [0, 1], shape=(9, 10))
-    return sp.csr_matrix(sp.kronsum(difference.T @ difference, weak * across))
+    return sp.csr_matrix(sp.kronsum(laplacian(10, 1, neumann=True), weak * across))
 
 
 def noise(n, seed=1):
