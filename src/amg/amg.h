@@ -16,7 +16,8 @@ typedef struct {
 } level_view;
 
 typedef struct {
-    amg_precision precision;
+    amg_precision precision; /* of the cycle's vectors */
+    amg_precision stored;    /* of its matrices; with vectors in FP32, those of the levels may be narrower */
     storage_format format;
     int coarsening;  /* a choice of --coarsening */
     double strength; /* 0 for the coarsening's own */

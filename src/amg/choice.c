@@ -2,10 +2,11 @@
  * depend on how they divide the rows. */
 #include "amg/steps.h"
 
+/* Fields that are coarsened apart take fewer iterations than whole nodes with a constant for each field. */
 mode_table modes_in_effect(device *d, const amg_settings *settings, const linear_system *system) {
     mode_table modes = system->modes;
-    if (!modes.value)
-        return settings->block_size > 1 ? (mode_table){settings->block_size, settings->block_size} : modes;
+    const int block = settings->fields ? 1 : settings->block_size;
+    if (!modes.value) return block > 1 ? (mode_table){block, block} : modes;
     modes.value =
         device_duplicate(d, modes.value, (size_t)system->a.rows.rows * modes.count * sizeof *modes.value);
     return modes;

@@ -12,8 +12,10 @@ void store_level(device *d, const amg_hierarchy *h, amg_level *level, const layo
     const double *scale = rows->scaling.scale;
     const amg_precision precision = h->settings.precision;
     operator_free(d, &level->a_op);
-    level->a_op = h->needs_fp32 ? operator_create(d, a_layout, (entry_scaling){scale, scale}, precision)
-                                : operator_create_unit(d, a_layout, scale, rows->vector, precision);
+    level->a_op = precision == FP32 && !h->needs_fp32
+                      ? operator_create_unit(d, a_layout, scale, rows->vector, precision)
+                      : operator_create_rounded(d, a_layout, (entry_scaling){scale, scale},
+                                                h->settings.stored, precision);
 }
 
 /* Of level 0, by two steps of inverse iteration with the cycle for the inverse. */

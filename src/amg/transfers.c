@@ -8,9 +8,9 @@ void store_transfers(device *d, const amg_settings *settings, amg_level *level, 
     const amg_local rows = level->p.rows.rows;
     double *left = DEVICE_NEW(d, double, rows);
     LAUNCH(d, convert, each(rows), fine_scale, 1, true, FP64, left);
-    level->p_op =
-        operator_create(d, &level->p_layout, (entry_scaling){left, coarse_scale}, settings->precision);
-    level->r_op =
-        operator_create(d, &level->r_layout, (entry_scaling){coarse_scale, left}, settings->precision);
+    level->p_op = operator_create_rounded(d, &level->p_layout, (entry_scaling){left, coarse_scale},
+                                          settings->stored, settings->precision);
+    level->r_op = operator_create_rounded(d, &level->r_layout, (entry_scaling){coarse_scale, left},
+                                          settings->stored, settings->precision);
     device_free(d, left);
 }

@@ -31,13 +31,20 @@ typedef struct {
 
 typedef apply_args slice_product_64_args, slice_product_32_args, row_product_64_args, row_product_32_args,
     slice_product_16_args, row_product_16_args, slice_product_narrow_args, row_product_narrow_args,
-    combine_64_args, combine_32_args;
+    slice_product_wide_args, row_product_wide_args, combine_64_args, combine_32_args;
 
 #define REAL double
 #define VALUE double
 #define DIFFERENCES false
 #define TYPED(name) name##_64
 #define TYPED_KERNEL(name) name##_64_kernel
+#include "kernels/apply_typed.h"
+
+#define REAL double
+#define VALUE float
+#define DIFFERENCES false
+#define TYPED(name) name##_wide
+#define TYPED_KERNEL(name) name##_wide_kernel
 #include "kernels/apply_typed.h"
 
 #define REAL float

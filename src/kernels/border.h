@@ -60,7 +60,9 @@ AMG_KERNEL void border_values_kernel(border_values_args k, amg_team t, amg_local
     FOR_LANES (t, e, k.b.entries.start[p], k.b.entries.start[p + 1]) {
         const double value = scaled_entry(k.a, k.scaling, k.b.row[p], k.b.place[e]);
         store_real(k.value, k.precision, (size_t)e,
-                   k.stored == FIXED16 ? (double)fixed16_of(value) * FIXED16_UNIT : value);
+                   k.stored == FIXED16 ? (double)fixed16_of(value) * FIXED16_UNIT
+                   : k.stored == FP32  ? (float)value
+                                       : value);
     }
 }
 

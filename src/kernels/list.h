@@ -30,7 +30,7 @@
     /* apply.h */ \
     SUM(slice_product_64) SUM(slice_product_32) TEAM(row_product_64) TEAM(row_product_32) \
     SUM(slice_product_16) TEAM(row_product_16) SUM(slice_product_narrow) TEAM(row_product_narrow) \
-    SUM(combine_64) SUM(combine_32) \
+    SUM(slice_product_wide) TEAM(row_product_wide) SUM(combine_64) SUM(combine_32) \
     /* border.h */ \
     TEAM(flag_border) ROW(list_border) TEAM(border_entries) TEAM(border_values) TEAM(border_product) \
     /* dense.h */ \

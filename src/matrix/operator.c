@@ -47,6 +47,12 @@ linear_operator operator_create(device *d, const layout *l, entry_scaling scalin
     return store_values(d, l, (values_args){.scaling = scaling, .precision = precision}, precision, false);
 }
 
+linear_operator operator_create_rounded(device *d, const layout *l, entry_scaling scaling,
+                                        amg_precision stored, amg_precision precision) {
+    if (l->format == FORMAT_LIBRARY) stored = precision;
+    return store_values(d, l, (values_args){.scaling = scaling, .precision = stored}, precision, false);
+}
+
 linear_operator operator_create_unit(device *d, const layout *l, const double *scale, bool flat,
                                      amg_precision precision) {
     amg_precision stored = precision == FP32 && l->format != FORMAT_LIBRARY ? FIXED16 : precision;
@@ -122,13 +128,19 @@ static void multiply_by_library(device *d, const linear_operator *op, update u, 
     vector_combine(d, l->rows.rows, op->precision, u, sums);
 }
 
-/* Takes `count` rows from `first` on. Only compressed rows can be taken in parts. */
-static void multiply_rows(device *d, const linear_operator *op, update u, double *sums, amg_local first,
-                          amg_local count) {
+static kernel_id product_kernel(const linear_operator *op, bool sliced) {
     static const kernel_id products[][2] = {[FP64] = {KERNEL_row_product_64, KERNEL_slice_product_64},
                                             [FP32] = {KERNEL_row_product_32, KERNEL_slice_product_32},
                                             [FIXED16] = {KERNEL_row_product_16, KERNEL_slice_product_16}};
     static const kernel_id narrow[] = {KERNEL_row_product_narrow, KERNEL_slice_product_narrow};
+    static const kernel_id wide[] = {KERNEL_row_product_wide, KERNEL_slice_product_wide};
+    if (op->differences) return narrow[sliced];
+    return op->precision == FP64 && op->stored == FP32 ? wide[sliced] : products[op->stored][sliced];
+}
+
+/* Takes `count` rows from `first` on. Only compressed rows can be taken in parts. */
+static void multiply_rows(device *d, const linear_operator *op, update u, double *sums, amg_local first,
+                          amg_local count) {
     const layout *l = op->layout;
     const bool sliced = l->format == FORMAT_SLICES;
     const apply_args k = {u, l->order, l->s, l->rows.start, l->rows.column, op->value, op->shift};
@@ -136,7 +148,7 @@ static void multiply_rows(device *d, const linear_operator *op, update u, double
     how.first = first;
     how.count = count;
     how.more_follows = l->border.entries.rows > 0;
-    device_launch(d, (op->differences ? narrow : products[op->stored])[sliced], how, &k);
+    device_launch(d, product_kernel(op, sliced), how, &k);
 }
 
 static void multiply(device *d, const linear_operator *op, update u, double *sums) {

@@ -19,6 +19,10 @@ typedef struct {
 
 /* Local. Stores the layout's entries, scaled and rounded. */
 linear_operator operator_create(device *d, const layout *l, entry_scaling scaling, amg_precision precision);
+/* Local. The same with values in FP32 or FP64, no wider than the vectors. A library takes those of the
+ * vectors. */
+linear_operator operator_create_rounded(device *d, const layout *l, entry_scaling scaling,
+                                        amg_precision stored, amg_precision precision);
 /* Local. The same for a square matrix that `scale` takes to a unit diagonal. Vectors in fp32 get FIXED16
  * values, unless a library multiplies. kernels/values.h explains `flat`. */
 linear_operator operator_create_unit(device *d, const layout *l, const double *scale, bool flat,

@@ -34,14 +34,17 @@ static void choose_graph(solver *s, int wanted) {
     s->needs_warming = s->graph != GRAPH_OFF && s->comm->gpu_aware && s->comm->node_size < s->comm->size;
 }
 
+static int rows_of_a_node(const solver *s) {
+    return s->system->modes.block ? s->system->modes.block : s->settings.block_size;
+}
+
 /* Schwarz's blocks follow the given order, and so does the deflation of floating parts. */
 static const linear_system *choose_order(solver *s, const solver_settings *o) {
     device *d = s->comm->device;
     const linear_system *system = s->system;
     if (o->reorder == REORDER_OFF || o->pc == PC_ASM || system->floating.deflated) return system;
     if (o->reorder == REORDER_AUTO && !order_is_poor(d, system->a.rows)) return system;
-    s->reordered =
-        reordering_create(d, system, AMG_MAX(system->modes.block ? system->modes.block : o->block_size, 1));
+    s->reordered = reordering_create(d, system, AMG_MAX(rows_of_a_node(s), 1));
     return &s->reordered.system;
 }
 
@@ -54,14 +57,23 @@ static bool suits_fp32(const solver *s, const amg_settings *settings) {
            !s->system->floating.deflated;
 }
 
+/* With only a system's translations, P misses its rotations, which leaves CG some small eigenvalues. It
+ * removes each once if the cycle is linear. A cycle that rounds its vectors is not, and they come back. */
+static bool needs_fp64_vectors(const solver *s) {
+    const int translations = AMG_MAX(s->system->fields, rows_of_a_node(s));
+    return translations > 1 && s->system->modes.count <= translations;
+}
+
 static amg_settings settings_for_amg(const solver *s) {
     const solver_settings *o = &s->settings;
-    return (amg_settings){.precision = o->mixed_precision ? FP32 : FP64,
+    const int fields = s->system->fields;
+    return (amg_settings){.precision = o->mixed_precision && !needs_fp64_vectors(s) ? FP32 : FP64,
+                          .stored = o->mixed_precision ? FP32 : FP64,
                           .format = o->library_products ? FORMAT_LIBRARY : FORMAT_SLICES,
                           .coarsening = o->coarsening,
                           .strength = o->strength,
                           .block_size = o->block_size,
-                          .fields = o->block_size ? 0 : s->system->fields,
+                          .fields = !o->block_size || o->block_size == fields ? fields : 0,
                           .unsymmetric = s->system->unsymmetric,
                           .expects_updates = o->expects_updates,
                           .coarse_rows = o->coarse_rows,

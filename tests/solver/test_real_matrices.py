@@ -69,7 +69,8 @@ def beam_cases():
     modes = np.column_stack([np.tile(np.eye(3), (len(xyz), 1)), *rotations])
     hints = {
         "none": {},
-        "blocks": {"block_size": 3},
+        "fields": {"block_size": 3},
+        "blocks": {"block_size": 6},
         "coordinates": {"coordinates": table(xyz)},
         "far": {"coordinates": table(xyz + 5e6)},
         "modes": {"near_nullspace": table(modes), "block_size": 3},
@@ -155,7 +156,26 @@ def test_hints_speed_up_elasticity_in_either_precision(run):
     mixed, double = (iterations(run(cases, backend="cpu", precision=name)) for name in ("mixed", "double"))
     assert mixed == pytest.approx(double, rel=0.1)
     assert max(mixed[name] for name in ("coordinates", "far", "modes", "repeated")) <= 28
-    assert 28 < mixed["none"] <= 70
+    assert 28 < mixed["none"] == mixed["fields"] <= 45
+
+
+def test_a_system_without_its_rotations_takes_the_iterations_of_double(run, fast):
+    """With the cycle's vectors in fp32, this beam takes a third more."""
+    a = hard_cases.elasticity([np.linspace(0, 16, 33), *[np.linspace(0, 1, 3)] * 2])
+    translations = table(np.tile(np.eye(3), (a.shape[0] // 3, 1)))
+    hints = {"none": {}, "scalar": {"block_size": 1}, "translations": {"near_nullspace": translations, "block_size": 3}}
+    cases = {name: (a, each) for name, each in hints.items()}
+    mixed, double = run(cases, 2, **fast), run(cases, backend="cpu", precision="double")
+    assert iterations(mixed) == pytest.approx(iterations(double), rel=0.03)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_hypres_beam_takes_the_iterations_of_double(fast, ranks, shared_data, tmp_path):
+    matrix = shared_data / "matrices" / "hypre_beam_hex" / "A.IJ"
+    cases = {name: {"matrix": matrix, "precision": name} for name in ("mixed", "double")}
+    found = solve_files(tmp_path, cases, ranks, **fast)
+    assert {each["outcome"] for each in found.values()} == {"converged"}
+    assert found["mixed"]["iterations"] == found["double"]["iterations"] <= 20
 
 
 @pytest.mark.parametrize(("length", "storage"), [(4, "fixed16"), (100, "fp32")])

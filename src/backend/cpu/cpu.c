@@ -83,6 +83,8 @@ static kernel_launcher *const *tuned_kernels(void) {
     table[KERNEL_row_product_16] = cpu_row_product_16;
     table[KERNEL_slice_product_narrow] = cpu_slice_product_narrow;
     table[KERNEL_row_product_narrow] = cpu_row_product_narrow;
+    table[KERNEL_slice_product_wide] = cpu_slice_product_wide;
+    table[KERNEL_row_product_wide] = cpu_row_product_wide;
     table[KERNEL_product_count] = cpu_product_count;
     table[KERNEL_product_fill] = cpu_product_fill;
     return table;

@@ -44,6 +44,14 @@ AMG_KERNEL bool are_consecutive(const amg_local *list) {
 #define TYPED_KERNEL(name) name##_64_kernel
 #include "backend/cpu/slices_typed.h"
 
+#define REAL double
+#define VALUE float
+#define TO_REALS(values) __builtin_convertvector(values, reals_wide)
+#define DIFFERENCES false
+#define TYPED(name) name##_wide
+#define TYPED_KERNEL(name) name##_wide_kernel
+#include "backend/cpu/slices_typed.h"
+
 #define REAL float
 #define VALUE float
 #define TO_REALS(values) (values)

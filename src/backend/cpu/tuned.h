@@ -30,9 +30,11 @@ enum { AHEAD = 2048 };
     fetch_early(array, (size_t)(at) * sizeof *(array) + AHEAD, (count) * sizeof *(array))
 
 /* slices.c */
-kernel_launcher cpu_slice_product_64, cpu_slice_product_32, cpu_slice_product_16, cpu_slice_product_narrow;
+kernel_launcher cpu_slice_product_64, cpu_slice_product_32, cpu_slice_product_16, cpu_slice_product_narrow,
+    cpu_slice_product_wide;
 
-kernel_launcher cpu_row_product_64, cpu_row_product_32, cpu_row_product_16, cpu_row_product_narrow;
+kernel_launcher cpu_row_product_64, cpu_row_product_32, cpu_row_product_16, cpu_row_product_narrow,
+    cpu_row_product_wide;
 
 /* product.c */
 kernel_launcher cpu_product_count, cpu_product_fill;

@@ -79,6 +79,8 @@ static void multiply_vectors(comm *c, const row_shape *shape, amg_precision vect
         if (vectors == FP32) {
             apply(c, operator_create_narrow(d, &l), e);
             apply(c, operator_create_unit(d, &l, scale, false, FP32), e);
+        } else {
+            apply(c, operator_create_rounded(d, &l, (entry_scaling){scale, scale}, FP32, FP64), e);
         }
         layout_free(d, &l);
     }
