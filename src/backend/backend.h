@@ -105,6 +105,7 @@ typedef struct {
     gpu_runtime runtime;    /* whose buffers MPI would get */
     bool separate_memory;   /* the host reaches device memory by copies only */
     bool needs_many_rows;   /* to keep it busy: it runs many thousands at a time */
+    bool reads_pages;       /* of kernels/slices.h, which the CPU's own products do not */
     int warp;               /* the widest team */
     amg_local overlap_from; /* the fewest entries of a product that is worth running beside its exchange */
     size_t fast_scratch;    /* the most scratch bytes of a team in fast memory */

@@ -10,8 +10,9 @@
  *
  * So at each step the 32 lanes read one contiguous strip of values, and share one base. The offsets have 16
  * bits, and lie in the same way from offset_start[slice] on. Where all rows of a slice have the same pattern,
- * no offsets are stored, and the row's own number stands in for them. In compressed rows, a team of lanes
- * shares each row and adds up its parts at the end.
+ * no offsets are stored, and the row's own number stands in for them. A slice with pages looks its columns up
+ * in their list, and needs no base. In compressed rows, a team of lanes shares each row and adds up its parts
+ * at the end.
  *
  * A VALUE of two bytes counts units of FIXED16_UNIT, and shift[i] x[i] makes up for the row's rounding
  * (values.h).
@@ -53,18 +54,19 @@ AMG_KERNEL REAL TYPED(in_units)(REAL sum) { return sizeof(VALUE) == 2 ? sum * FI
 /* One row of a slice. Entries go in batches, so that several loads are in flight before the first use.
  * Larger batches and wider loads take registers, and lose more by fewer threads than they gain.
  * Narrow values leave too few bytes in flight even so, and a prefetch takes no register: each lane asks for
- * its share of a later batch, `ahead` entries on. `planes` is a constant at each call. */
+ * its share of a later batch, `ahead` entries on. `kind` is a constant at each call. */
 AMG_KERNEL REAL TYPED(strip_sum)(const VALUE *value, const amg_local *base, const uint16_t *offset,
-                                 int planes, amg_local row, amg_local width, const REAL *x, int ahead) {
+                                 offset_kind kind, const uint16_t *pages, amg_local row, amg_local width,
+                                 const REAL *x, int ahead) {
     const ptrdiff_t upper = (ptrdiff_t)width * SLICE_ROWS, step = (ptrdiff_t)AMG_BATCH * SLICE_ROWS;
     const REAL own = DIFFERENCES ? x[row] : 0;
     REAL sum = 0;
-    for (; width > 0; width -= AMG_BATCH, value += step, base += AMG_BATCH, offset += planes ? step : 0) {
+    for (; width > 0; width -= AMG_BATCH, value += step, base += AMG_BATCH, offset += kind ? step : 0) {
         VALUE a[AMG_BATCH];
         REAL b[AMG_BATCH];
         uint32_t column[AMG_BATCH];
         if (sizeof(VALUE) < 8) prefetch(value + ahead);
-        if (sizeof(VALUE) < 8 && planes) prefetch(offset + ahead);
+        if (sizeof(VALUE) < 8 && kind) prefetch(offset + ahead);
         AMG_UNROLL
         for (ptrdiff_t j = 0; j < AMG_BATCH; j++) {
             const ptrdiff_t n = PLACE_IF(j < width, j, 0);
@@ -72,10 +74,11 @@ AMG_KERNEL REAL TYPED(strip_sum)(const VALUE *value, const amg_local *base, cons
                 a[j] = LOAD_IF(j < width, value[n * SLICE_ROWS]);
             else
                 a[j] = LOAD_IF(j < width, READ_ONCE(value + n * SLICE_ROWS));
-            column[j] = IS_LOADED(j < width)
-                            ? (uint32_t)base[n] + (planes ? offset[n * SLICE_ROWS] : (uint32_t)row)
-                            : 0;
-            if (planes == 2 && IS_LOADED(j < width))
+            column[j] = IS_LOADED(j < width) ? (kind == PAGED ? 0 : (uint32_t)base[n]) +
+                                                   (kind ? offset[n * SLICE_ROWS] : (uint32_t)row)
+                                             : 0;
+            if (kind == PAGED && IS_LOADED(j < width)) column[j] = paged_column(pages, column[j]);
+            if (kind == TWO_PLANES && IS_LOADED(j < width))
                 column[j] += (uint32_t)offset[upper + n * SLICE_ROWS] << 16;
         }
         AMG_UNROLL
@@ -101,9 +104,18 @@ AMG_KERNEL void TYPED_KERNEL(slice_product)(apply_args k, amg_local p, double *s
         if (sector < width) prefetch_near(base + sector);
         prefetch(value + ahead - batch);
     }
-    REAL product = !stored           ? TYPED(strip_sum)(value, base, offset, 0, i, width, x, ahead)
-                   : stored == width ? TYPED(strip_sum)(value, base, offset, 1, i, width, x, ahead)
-                                     : TYPED(strip_sum)(value, base, offset, 2, i, width, x, ahead);
+    REAL product; /* short rows are bound by instructions, so they pass only the first test */
+    if (!stored)
+        product = TYPED(strip_sum)(value, base, offset, NO_PLANE, NULL, i, width, x, ahead);
+    else if (stored == width)
+        product = TYPED(strip_sum)(value, base, offset, ONE_PLANE, NULL, i, width, x, ahead);
+    else if (kind_of_slice(width, stored) == TWO_PLANES)
+        product = TYPED(strip_sum)(value, base, offset, TWO_PLANES, NULL, i, width, x, ahead);
+    else {
+        const uint16_t *pages = offset - lane + (size_t)width * SLICE_ROWS;
+        prefetch_near(pages + lane);
+        product = TYPED(strip_sum)(value, base, offset, PAGED, pages, i, width, x, ahead);
+    }
     TYPED(finish_row)(k.u, i, added, TYPED(in_units)(product), sums);
 }
 

@@ -24,7 +24,7 @@
     /* replay.h */ \
     TEAM(replay_count) TEAM(replay_record) TEAM(replay_fill) \
     /* slices.h */ \
-    TEAM(slice_widths) TEAM(sort_window) TEAM(slice_bases) ROW(slice_columns) \
+    TEAM(slice_widths) TEAM(sort_window) TEAM(slice_bases) TEAM(slice_pages) ROW(slice_columns) \
     /* values.h */ \
     TEAM(slice_values) TEAM(row_values) \
     /* apply.h */ \

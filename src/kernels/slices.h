@@ -7,7 +7,11 @@
  *   one:  column = base + offset
  *   two:  the same, with the offsets' upper halves in the second plane
  *
- * Padding has the value zero and the base as its column. The entries in ghost columns may be left out, for
+ * In a clustered order, a slice's columns lie in a few groups that are far apart. In place of two planes,
+ * such a slice has one and then a strip that lists its pages of columns. An offset is a place in that list,
+ * followed by PAGE_BITS for the column within the page.
+ *
+ * Padding has the value zero and the offset zero. The entries in ghost columns may be left out, for
  * kernels/border.h to add. They then keep their places, as padding that fits any pattern. */
 #ifndef AMG_KERNELS_SLICES_H
 #define AMG_KERNELS_SLICES_H
@@ -15,6 +19,19 @@
 #include "kernels/indexing.h"
 
 enum { SLICE_ROWS = 32, SPARE_STRIPS = 12 /* after the values and the offsets, for prefetches */ };
+
+enum { PAGE_BITS = 11, PAGE_COLUMNS = 1 << PAGE_BITS, NO_PAGE = -1 };
+
+typedef enum { NO_PLANE, ONE_PLANE, TWO_PLANES, PAGED } offset_kind;
+
+/* Of a slice that has `width` strips of values and `stored` strips of offsets. */
+AMG_KERNEL offset_kind kind_of_slice(amg_local width, amg_local stored) {
+    return !stored ? NO_PLANE : stored == width ? ONE_PLANE : stored - width == width ? TWO_PLANES : PAGED;
+}
+
+AMG_KERNEL uint32_t paged_column(const uint16_t *pages, uint32_t offset) {
+    return (uint32_t)pages[offset >> PAGE_BITS] << PAGE_BITS | offset % PAGE_COLUMNS;
+}
 
 /* Some rows of a matrix: map[0], map[1], ..., or the first `count` without a map. */
 typedef struct {
@@ -101,7 +118,9 @@ typedef struct {
     slices s;
     amg_local kept; /* the columns from here on are left out */
     bool square;
-} slice_bases_args, slice_columns_args;
+    uint16_t *pages;   /* SLICE_ROWS for each slice, until they have their place among the offsets */
+    amg_local *stored; /* each slice's number of offset strips, once it may have pages */
+} slice_bases_args, slice_pages_args, slice_columns_args;
 
 /* Column minus row in strip j, for the first row that has a kept entry there. */
 AMG_KERNEL amg_local strip_shift(slice_bases_args k, amg_local first, amg_local end, amg_local j) {
@@ -171,6 +190,46 @@ AMG_KERNEL void slice_bases_kernel(slice_bases_args k, amg_team t, amg_local sli
     if (!t.lane) k.s.offset_start[slice] = planes * width;
 }
 
+/* A list of pages is a hash table. False if it is full. */
+AMG_KERNEL bool list_page(amg_local *pages, amg_local page) {
+    for (amg_local n = 0; n < SLICE_ROWS; n++) {
+        amg_local *slot = pages + (page + n) % SLICE_ROWS, held = atomic_read(slot);
+        if (held == NO_PAGE) held = atomic_claim(slot, NO_PAGE, page);
+        if (held == NO_PAGE || held == page) return true;
+    }
+    return false;
+}
+
+AMG_KERNEL uint32_t paged_offset(const uint16_t *pages, amg_local column) {
+    const amg_local page = column >> PAGE_BITS;
+    uint32_t place = (uint32_t)page % SLICE_ROWS;
+    while (pages[place] != page) place = (place + 1) % SLICE_ROWS;
+    return place << PAGE_BITS | (uint32_t)column % PAGE_COLUMNS;
+}
+
+/* Gives pages to a slice of two planes, if few enough hold its columns. */
+AMG_KERNEL void slice_pages_kernel(slice_pages_args k, amg_team t, amg_local slice) {
+    const amg_local first = slice * SLICE_ROWS, width = k.s.start[slice + 1] - k.s.start[slice];
+    amg_local *pages = (amg_local *)t.scratch;
+    const amg_local stored = k.s.offset_start[slice + 1] - k.s.offset_start[slice];
+    bool fits = stored > width + 1;
+    FOR_LANES (t, n, 0, SLICE_ROWS) pages[n] = NO_PAGE;
+    team_sync(t);
+    FOR_LANES (t, p, first, AMG_MIN(first + SLICE_ROWS, k.rows.count)) {
+        const amg_local i = row_at(k.rows, p);
+        for (amg_local e = k.a.start[i], last = NO_PAGE; fits && e < k.a.start[i + 1]; e++) {
+            const amg_local column = k.a.column[e];
+            if (column >= k.kept || column >> PAGE_BITS == last) continue;
+            last = column >> PAGE_BITS;
+            fits = last <= UINT16_MAX && list_page(pages, last);
+        }
+    }
+    team_sync(t);
+    fits = !team_max(t, !fits);
+    FOR_LANES (t, n, 0, SLICE_ROWS) k.pages[first + n] = (uint16_t)AMG_MAX(pages[n], 0);
+    if (!t.lane) k.stored[slice] = fits ? width + 1 : stored;
+}
+
 /* Runs over whole slices, so that the rows past the end are padded too. */
 AMG_KERNEL void slice_columns_kernel(slice_columns_args k, amg_local p) {
     amg_local slice = p / SLICE_ROWS, strip = k.s.start[slice], width = k.s.start[slice + 1] - strip;
@@ -180,12 +239,16 @@ AMG_KERNEL void slice_columns_kernel(slice_columns_args k, amg_local p) {
         first = k.a.start[row_at(k.rows, p)];
         length = row_length(k.a, row_at(k.rows, p));
     }
+    const offset_kind kind = kind_of_slice(width, stored);
+    if (kind == PAGED) out[(size_t)width * SLICE_ROWS + p % SLICE_ROWS] = k.pages[p];
     for (amg_local j = 0; stored && j < width; j++) {
         const amg_local column = j < length ? k.a.column[first + j] : k.kept;
-        uint32_t offset = column < k.kept ? (uint32_t)(column - k.s.base[strip + j]) : 0;
+        const uint32_t offset = column >= k.kept ? 0
+                                : kind == PAGED  ? paged_offset(k.pages + (p - p % SLICE_ROWS), column)
+                                                 : (uint32_t)(column - k.s.base[strip + j]);
         size_t at = (size_t)j * SLICE_ROWS + p % SLICE_ROWS;
         out[at] = (uint16_t)offset;
-        if (stored > width) out[(size_t)width * SLICE_ROWS + at] = (uint16_t)(offset >> 16);
+        if (kind == TWO_PLANES) out[(size_t)width * SLICE_ROWS + at] = (uint16_t)(offset >> 16);
     }
 }
 

@@ -70,17 +70,34 @@ static bool plan_slices(device *d, layout *l) {
     return padded(l->strips) <= 1.5 * a.entries + 2.0 * a.rows;
 }
 
+/* Replaces the starts of the offsets, and returns the slices' lists of pages. */
+static uint16_t *find_pages(device *d, layout *l, slice_pages_args k) {
+    const amg_local count = slices_in(l->order);
+    k.pages = DEVICE_NEW(d, uint16_t, (size_t)count * SLICE_ROWS);
+    k.stored = DEVICE_NEW(d, amg_local, count + 1);
+    LAUNCH_WITH(d, slice_pages, with_scratch(teams(d, count, SLICE_ROWS), SLICE_ROWS * sizeof(amg_local)),
+                &k);
+    ledger_work(&d->ledger, 0, 4 * (int64_t)k.a.entries);
+    device_free(d, l->s.offset_start);
+    l->s.offset_start = k.stored;
+    l->offset_strips = device_scan(d, k.stored, count);
+    return k.pages;
+}
+
 static void index_slices(device *d, layout *l) {
     const csr a = l->rows;
     const amg_local count = slices_in(l->order), kept = l->overlaps ? l->links->space.own : l->columns;
     slices *s = &l->s;
     s->base = DEVICE_NEW(d, amg_local, l->strips);
     s->offset_start = DEVICE_NEW(d, amg_local, count + 1);
-    LAUNCH(d, slice_bases, teams(d, count, (double)l->strips / count), a, l->order, *s, kept,
-           a.rows == l->links->space.own);
+    slice_bases_args k = {a, l->order, *s, kept, a.rows == l->links->space.own};
+    LAUNCH_WITH(d, slice_bases, teams(d, count, (double)l->strips / count), &k);
     l->offset_strips = device_scan(d, s->offset_start, count);
+    if (d->backend.reads_pages && l->offset_strips > l->strips) k.pages = find_pages(d, l, k);
     s->offset = DEVICE_NEW(d, uint16_t, ((size_t)l->offset_strips + SPARE_STRIPS) * SLICE_ROWS);
-    LAUNCH(d, slice_columns, each(count * SLICE_ROWS), .a = a, .rows = l->order, .s = *s, .kept = kept);
+    k.s = *s;
+    LAUNCH_WITH(d, slice_columns, each(count * SLICE_ROWS), &k);
+    device_free(d, k.pages);
     ledger_work(&d->ledger, 0, (int64_t)(4.0 * a.entries + 2 * padded(l->offset_strips)));
 }
 

@@ -137,12 +137,13 @@ footprint footprint_of(const options *o, int ranks, rank_size size) {
     }
     /* Slices need offsets where the rows' pattern changes, as at the ends of grid lines. */
     double offset_bytes = o->element == ELEMENT_Q2 ? 0.47 : 0.15;
-    /* In random order they need both halves, and rows of many lengths need padding too. */
+    /* In random order they need both halves, or pages, and rows of many lengths need padding too. */
+    const bool on_host = backend_runs_on_host(o->backend), has_pages = !on_host && is_reordered(o, size);
     if (o->order == ORDER_RANDOM)
-        offset_bytes = (size.rows > UINT16_MAX ? 3.7 : 2.2) * (o->element == ELEMENT_Q2 ? 1.2 : 1);
+        offset_bytes =
+            (size.rows > UINT16_MAX && !has_pages ? 3.7 : 2.2) * (o->element == ELEMENT_Q2 ? 1.2 : 1);
     footprint f = {array_bytes(o, ranks, size, g, offset_bytes),
                    array_bytes(o, ranks, size, lesser, 0) / accuracy};
-    const bool on_host = backend_runs_on_host(o->backend);
     if (!on_host && size.rows < 1000 * fullness * inner_length[o->element])
         f.least_arrays /= 2; /* too few long rows for slices, so there is no second copy of A */
     set_peaks(&f, o, 0);

@@ -31,7 +31,7 @@ def passed(done):
 
 def test_every_family_and_every_team_kernel_passes_at_64_lanes():
     verdicts, checks = passed(probe(PROGRAM, 2, WIDE, backend="emulated", json=True))
-    assert [len(rows) for rows in checks.values()] == [5, 12, 11, 3, 4]
+    assert [len(rows) for rows in checks.values()] == [5, 15, 11, 3, 4]
     left_out = set(re.findall(r"\w+", verdicts["summary"].partition("Not needed here:")[2]))
     listing = (ROOT / "src" / "kernels" / "list.h").read_text().partition("// clang-format on")[0]
     families = re.findall(r"/\* (\w+\.h) \*/([^/]*)", listing)

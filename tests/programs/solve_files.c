@@ -45,7 +45,7 @@ static void solve(const machine *m, linear_problem *p, const options *o, json *j
             json_real(j, NULL, s->pc.amg->level[i].entries);
         json_close(j, ']');
         json_real(j, "ghosts", ghosts);
-        json_bool(j, "wide_slices", s->layout.offset_strips > s->layout.strips);
+        json_real(j, "offset_planes", (double)s->layout.offset_strips / AMG_MAX(s->layout.strips, 1));
     }
     solver_destroy(s);
     linear_system_free(c->device, &system);

@@ -4,7 +4,7 @@ import numpy as np
 import oracle
 import pytest
 import scipy.sparse as sp
-from harness import amgscale, solve
+from harness import amgscale, on_gpu, solve
 from matrix_files import laplacian, petsc, solve_files
 
 
@@ -91,7 +91,15 @@ def test_rows_in_random_order(ranks, backend, tmp_path):
     result = solve_files(tmp_path, {"case": {"matrix": petsc(a), "dump": True}}, ranks, **backend)["case"]
     assert oracle.residual(a, np.ones(300**2), oracle.read(tmp_path / "case", "x")) <= 1.001e-8
     assert result["iterations"] <= 25
-    assert result["wide_slices"] == (ranks == 1)
+    planes, has_pages = result["offset_planes"], backend["backend"] == "emulated" or on_gpu(backend)
+    assert (planes > 1, planes > 1.02) == (ranks == 1, ranks == 1 and not has_pages)
+
+
+def test_pages_spare_a_plane_beside_an_exchange(cuda, tmp_path):
+    cases = {order: {"order": order} for order in ("natural", "random")}
+    natural, random = solve_files(tmp_path, cases, 2, element="q1", cells="5,5,5", refine=4, **cuda).values()
+    assert (random["outcome"], random["iterations"]) == ("converged", natural["iterations"])
+    assert 1 < random["offset_planes"] < 1.06
 
 
 def test_rows_too_long_for_fast_scratch(run, tmp_path):

@@ -41,7 +41,7 @@ def test_no_kernel_of_the_solve_spills_and_no_product_waits_for_each_load():
     done = launch([ROOT / "jobs" / "registers.py", HIP_BUILD / "amgscale"])
     assert done.returncode == 0, done.stdout + done.stderr
     products = re.findall(r"^(?:slice|row)_product_\w+ \(unsummed\w+\)(.*)", done.stdout, re.MULTILINE)
-    assert len(products) == 8
+    assert len(products) == 10
     for row in products:
         _, _, waves, _, _, waits = map(int, row.split())
         assert (waves, waits) == (8, 1), done.stdout

@@ -38,6 +38,8 @@ __device__ __forceinline__ Real slice_sum(const apply_args &k, int slice, int la
     const amg_local stored = k.s.offset_start[slice + 1] - k.s.offset_start[slice];
     const Value *value = static_cast<const Value *>(k.value) + static_cast<size_t>(strip) * SLICE_ROWS;
     const uint16_t *offset = k.s.offset + static_cast<size_t>(k.s.offset_start[slice]) * SLICE_ROWS;
+    const uint16_t *rest = offset + width * SLICE_ROWS; // the second plane, or the pages
+    const offset_kind kind = kind_of_slice(width, stored);
     const Real *x = static_cast<const Real *>(k.u.x.vector);
 
     auto fetch = [&](amg_local first) {
@@ -58,10 +60,9 @@ __device__ __forceinline__ Real slice_sum(const apply_args &k, int slice, int la
 #pragma unroll 4
         for (int j = 0; j < count; j++) {
             const int at = j * SLICE_ROWS + lane;
-            uint32_t column =
-                k.s.base[strip + first + j] + (stored ? t.offset[at] : static_cast<uint32_t>(row));
-            if (stored > width)
-                column += static_cast<uint32_t>(offset[(width + first) * SLICE_ROWS + at]) << 16;
+            const uint32_t low = stored ? t.offset[at] : static_cast<uint32_t>(row);
+            uint32_t column = kind == PAGED ? paged_column(rest, low) : k.s.base[strip + first + j] + low;
+            if (kind == TWO_PLANES) column += static_cast<uint32_t>(rest[first * SLICE_ROWS + at]) << 16;
             sum += static_cast<Real>(t.value[at]) * x[column];
         }
         __syncwarp();

@@ -78,7 +78,7 @@ bool emulated_open(backend *b, node_place place, fault *why) {
     cpu_open(b, place);
     b->name = "emulated";
     snprintf(b->identity.name, sizeof b->identity.name, "emulated device (no GPU)");
-    b->separate_memory = b->needs_many_rows = true;
+    b->separate_memory = b->needs_many_rows = b->reads_pages = true;
     b->warp = (int)warp;
     b->overlap_from = 5000; /* so that small problems have products of both kinds */
 

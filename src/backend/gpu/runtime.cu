@@ -116,7 +116,7 @@ bool gpu_open(backend *b, node_place place, fault *why) {
     for (gpu_event &event : s->stamps) GPU_CALL(EventCreate, &event);
 
     b->name = GPU_PREFIX;
-    b->is_gpu = b->separate_memory = b->needs_many_rows = true;
+    b->is_gpu = b->separate_memory = b->needs_many_rows = b->reads_pages = true;
     b->gpu_number = gpu;
     b->warp = warp;
     b->overlap_from = GPU_OVERLAP_FROM;

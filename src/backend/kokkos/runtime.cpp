@@ -141,7 +141,7 @@ void describe_space(backend *b) {
     b->gpu_number = gpu_of_space();
     describe_gpu(b->gpu_number, &b->identity);
     b->free_bytes = b->identity.total_bytes;
-    b->is_gpu = b->separate_memory = b->needs_many_rows = true;
+    b->is_gpu = b->separate_memory = b->needs_many_rows = b->reads_pages = true;
     b->warp = team_policy::vector_length_max();
     b->overlap_from = GPU_OVERLAP_FROM;
     b->chunk_bytes = 64 << 20;

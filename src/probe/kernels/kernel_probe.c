@@ -5,7 +5,7 @@
 #include "probe/kernels/checks.h"
 #include "probe/verdict.h"
 
-/* It chooses formats as the device does, but has none of the CPU back end's own kernels. */
+/* It chooses formats as the device does, but for pages, and has none of the CPU back end's own kernels. */
 static device *open_plain_cpu(const bench *b) {
     backend plain = {0};
     cpu_open(&plain, (node_place){0, 1});

@@ -14,11 +14,13 @@ typedef struct {
     amg_local lengths[16];
 } row_shape;
 
-/* The first three take slices with no, one and two planes of offsets. The last stays compressed on a GPU. */
+/* The first four take slices with no, one and two planes of offsets, and with pages. The last stays
+ * compressed on a GPU. */
 static const row_shape SHAPES[] = {
     {"band", 2053, 40, false, 1, {5}},
     {"ragged rows", 1061, 900, true, 7, {9, 0, 1, 12, 3, 4, 17}},
     {"distant columns", 515, 700000, true, 3, {6, 2, 7}},
+    {"distant clusters", 515, 700000, false, 3, {6, 5, 6}},
     {"long rows", 37, 9000, true, 14, {31, 0, 32, 33, 1, 63, 64, 65, 127, 129, 257, 2, 1025, 4099}}};
 
 /* Its values are positive, and below 1 as FIXED16 needs. */
