@@ -77,10 +77,12 @@ AMG_KERNEL REAL TYPED(strip_sum)(const VALUE *value, const amg_local *base, cons
             column[j] = IS_LOADED(j < width) ? (kind == PAGED ? 0 : (uint32_t)base[n]) +
                                                    (kind ? offset[n * SLICE_ROWS] : (uint32_t)row)
                                              : 0;
-            if (kind == PAGED && IS_LOADED(j < width)) column[j] = paged_column(pages, column[j]);
             if (kind == TWO_PLANES && IS_LOADED(j < width))
                 column[j] += (uint32_t)offset[upper + n * SLICE_ROWS] << 16;
         }
+        AMG_UNROLL
+        for (int j = 0; j < AMG_BATCH; j++)
+            if (kind == PAGED && IS_LOADED(j < width)) column[j] = paged_column(pages, column[j]);
         AMG_UNROLL
         for (int j = 0; j < AMG_BATCH; j++) b[j] = IS_LOADED(j < width) ? x[column[j]] : 0;
         AMG_UNROLL
