@@ -24,7 +24,7 @@ const option option_table[] = {
      .of_problem = OF_MATRIX},
     {"partition", OPTION_CHOICE, AT(partition), "rows", "divide it into blocks in the file's order, or with PT-Scotch",
      CHOICES("rows", "graph"), .of_problem = OF_MATRIX},
-    {"block-size", OPTION_INTEGER, AT(block_size), "0", "rows of each node of a system; 0 is 1, or what --coordinates implies",
+    {"block-size", OPTION_INTEGER, AT(block_size), "0", "rows of each node of a system; 0 goes by --coordinates or the matrix",
      .most = 12, .of_problem = OF_MATRIX},
     {"coordinates", OPTION_PATH, AT(coordinates), "", "a table of the nodes' positions, which give the rigid-body modes",
      .of_problem = OF_MATRIX},
