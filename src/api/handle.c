@@ -1,6 +1,7 @@
 /* A solver's life, and the frame of each call. */
 #include "api/handle.h"
 
+#include "capture/other_mpi.h"
 #include "comm/group.h"
 #include "comm/watch.h"
 #include "run/transport.h"
@@ -17,6 +18,8 @@ static bool mpi_is_running(void) {
 
 static bool check_communicator(MPI_Comm communicator, fault *f) {
     int between_groups = 0;
+    char mismatch[OTHER_MPI_TEXT];
+    if (finds_other_mpi(mismatch)) return fault_set(f, AMGSCALE_MACHINE, "%s", mismatch);
     if (!mpi_is_running()) return fault_set(f, AMGSCALE_BAD_INPUT, "MPI is not running; call MPI_Init first");
     if (communicator == MPI_COMM_NULL)
         return fault_set(f, AMGSCALE_BAD_INPUT, "the communicator is MPI_COMM_NULL");

@@ -1,6 +1,7 @@
 /* The library under LD_PRELOAD: its session lasts from MPI_Init to MPI_Finalize, and its log is a file. */
 #include "capture/calls.h"
 #include "capture/log.h"
+#include "capture/other_mpi.h"
 #include "capture/session.h"
 #include "capture/variables.h"
 #include "capture/watch.h"
@@ -51,27 +52,6 @@ static void speak(const last_words *words) {
     if (words->count > MOST_NAMED)
         snprintf(list + strlen(list), sizeof list - strlen(list), " and %d more", words->count - MOST_NAMED);
     session_say("rank %d %s%s", session.log->rank, words->what, list);
-}
-
-/* Handles differ between MPIs, so the first call that this library looked into would crash. */
-static void refuse_another_mpi(void) {
-    const char *const witness = "PMPI_Get_version"; /* a call that is not wrapped */
-    Dl_info own, ours, theirs;
-    void *library = dladdr((void *)&file, &own) ? dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    if (!library || !dladdr(dlsym(library, witness), &ours) || !dladdr(dlsym(RTLD_DEFAULT, witness), &theirs))
-        return;
-    char version[1 << 16] = ""; /* more than any MPI's MPI_MAX_LIBRARY_VERSION_STRING */
-    char own_version[sizeof version] = "";
-    int length = 0;
-    int (*get_own_version)(char *, int *) =
-        (int (*)(char *, int *))dlsym(library, "PMPI_Get_library_version");
-    if (ours.dli_fbase == theirs.dli_fbase || !get_own_version) return;
-    /* MPICH and the MPIs made from it share their handles, under several names. */
-    PMPI_Get_library_version(version, &length);
-    get_own_version(own_version, &length);
-    if (!strstr(version, "Open MPI") == !strstr(own_version, "Open MPI")) return;
-    session_refuse("the program uses %s, but %s was built for %s; build amgscale with the program's MPI",
-                   theirs.dli_fname, own.dli_fname, ours.dli_fname);
 }
 
 /* Never through a link, and never into a file that someone else has open. */
@@ -141,7 +121,8 @@ static const char *before_init(void) {
     if (!given) return NULL;
     snprintf(folder, sizeof folder, "%s", given);
     unsetenv(CAPTURE_OUT);
-    refuse_another_mpi();
+    char mismatch[OTHER_MPI_TEXT];
+    if (finds_other_mpi(mismatch)) session_refuse("%s", mismatch);
     return folder;
 }
 

@@ -1,11 +1,14 @@
 """Checks of the Python solver. They run in a process of their own, since the library starts MPI.
 
 python_client.py alone|device|divided [BACKEND]
+python_client.py mismatched BACKEND OTHER_MPI_LIBRARY alone|on_a_communicator
 """
 
+import ctypes
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import amgscale
 import h5py
@@ -134,5 +137,14 @@ def divided():
         assert_solves(solver.solve(B[rows]), wider, rows)
 
 
+def mismatched():
+    """The other MPI is loaded as mpi4py would load it, but not started."""
+    other, constructor = sys.argv[3:]
+    ctypes.CDLL(other, ctypes.RTLD_GLOBAL)
+    communicator = None if constructor == "alone" else SimpleNamespace(py2f=lambda: 0)
+    with pytest.raises(amgscale.MachineError, match=f"the program uses .*{other}, but .*libamgscale.* was built for"):
+        amgscale.Solver(A, communicator, backend=BACKEND)
+
+
 if __name__ == "__main__":
-    {"alone": alone, "device": device, "divided": divided}[sys.argv[1]]()
+    {"alone": alone, "device": device, "divided": divided, "mismatched": mismatched}[sys.argv[1]]()

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from ctypes.util import find_library
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -32,3 +33,11 @@ def test_cupy():
 def test_a_communicator_of_mpi4py():
     pytest.importorskip("mpi4py")
     client("divided", "cpu", ranks=2)
+
+
+@pytest.mark.parametrize("constructor", ["alone", "on_a_communicator"])
+def test_a_process_with_another_mpi_is_refused(constructor):
+    other = "libmpich.so.12" if build_facts()["mpi"] == "Open MPI" else "libmpi.so.40"
+    if not find_library(other[3:].partition(".")[0]):
+        pytest.skip(f"{other} is not installed")
+    client("mismatched", "cpu", other, constructor)
