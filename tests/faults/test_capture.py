@@ -60,7 +60,7 @@ def exchanges_in(folder):
 @pytest.fixture(scope="module")
 def everything(tmp_path_factory):
     folder = tmp_path_factory.mktemp("everything")
-    env = faulty() | {"UCX_TLS": "self", "UCX_API_KEY": "hunter2"}
+    env = faulty() | {"UCX_TLS": "self,sm", "UCX_API_KEY": "hunter2"}
     words = ["everything", "--password", "hunter2", "https://me:hunter2@host"]
     done = capture(folder, APPLICATION, *words, options=["--verify"], env=env)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
@@ -95,7 +95,7 @@ def test_the_pattern_has_the_order_and_what_was_in_flight_together(everything, t
         "Gather 6 2 Gatherv 16 0 Scatter 9 3 Scatterv 4 1 Allgather 10 0 Allgatherv 8 0 Alltoall 11 0 Alltoallv 32 0"
     )
     report = (tmp_path / "report.txt").read_text()
-    for part in ("MPI_Neighbor_alltoall", "UCX_TLS: self", "--password '(hidden)'", "Network adapters of"):
+    for part in ("MPI_Neighbor_alltoall", "UCX_TLS: self,sm", "--password '(hidden)'", "Network adapters of"):
         assert part in report
 
 
