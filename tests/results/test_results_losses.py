@@ -107,6 +107,7 @@ def test_time_inside_a_send_is_communication(tmp_path, wrapper):
     assert load(tmp_path).configurations.iloc[1].main_cause == "communication"
 
 
+@pytest.mark.long
 def test_delaying_the_messages_of_one_level_is_blamed_on_that_level(tmp_path, wrapper):
     options = {"backend": "cpu", "weak": True, "refine": 3, "coarse_rows": 30, "rtol": 1e-2, "lanczos_steps": 4}
     options["rank_rows"] = 150  # level 1 has too many rows to be replicated, and too few for all ranks
@@ -117,8 +118,8 @@ def test_delaying_the_messages_of_one_level_is_blamed_on_that_level(tmp_path, wr
     assert 1 < plain["levels"][1]["active_ranks"] < 4
 
     sizes = " ".join(map(str, message_sizes(tmp_path / "plain.h5", 1)))
-    # On a busy machine, ranks also wait on level 0 for a core. The delay must dwarf that.
-    delay = {"LD_PRELOAD": wrapper, "DELAYED_SIZES": sizes, "DELAY_MS": 500}
+    # On a busy machine, ranks also wait on level 0 for a core, two seconds in all. The delay must dwarf that.
+    delay = {"LD_PRELOAD": wrapper, "DELAYED_SIZES": sizes, "DELAY_MS": 1200}
     solve(4, env=delay, out=tmp_path / "runs" / "4.h5", **options)
 
     row = load(tmp_path / "runs").configurations.iloc[1]
