@@ -60,7 +60,7 @@ def exchanges_in(folder):
 @pytest.fixture(scope="module")
 def everything(tmp_path_factory):
     folder = tmp_path_factory.mktemp("everything")
-    env = faulty() | {"UCX_TLS": "self,sm", "UCX_API_KEY": "hunter2"}
+    env = faulty() | {"UCX_TLS": "self,sm", "UCX_API_KEY": "hunter2", "UCX_WARN_UNUSED_ENV_VARS": "n"}
     words = ["everything", "--password", "hunter2", "https://me:hunter2@host"]
     done = capture(folder, APPLICATION, *words, options=["--verify"], env=env)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

@@ -31,7 +31,8 @@ program client
   call expect(AMGSCALE_OK, amgscale_set_option(solver, "backend", "cpu"))
   call expect(AMGSCALE_OK, amgscale_set_option(solver, padded, "  77 "))
   call expect(AMGSCALE_OK, amgscale_get_text(solver, "options/max-it", text))
-  if (text /= "77" .or. len(text) /= 2 .or. len(amgscale_message(solver)) /= 0) error stop text
+  if (text /= "77" .or. len(text) /= 2) error stop text
+  if (len(amgscale_message(solver)) /= 0) error stop "message"
   call expect(AMGSCALE_OK, amgscale_set_stream(solver, 0_c_intptr_t))
 
   column(1) = 0
